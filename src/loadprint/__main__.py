@@ -1,0 +1,3 @@
+from loadprint.cli import main
+
+main()

@@ -1,0 +1,67 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., None]
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def check_target(_context: click.Context, option: click.Parameter, path: Path | None) -> Any:
+    """Refuse, before the long work, a path that could not be written after it."""
+    if path is None:
+        return None
+    if not path.absolute().parent.is_dir():
+        raise click.BadParameter(f"the folder {path.parent} does not exist.")
+    if option.name == "out":
+        from loadprint.output import table_format
+
+        table_format(path)
+    return path
+
+
+labels = click.option(
+    "--labels", type=FILE, required=True, help="A table with a meter id and a label in each row."
+)
+classes = click.option(
+    "--classes",
+    type=FILE,
+    help="A table that maps each label to broader levels, such as code, sector, tariff and price.",
+)
+seed = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**31 - 1),
+    default=0,
+    show_default=True,
+    help="The same seed gives the same result.",
+)
+out = click.option(
+    "--out",
+    type=FILE,
+    callback=check_target,
+    help="Write a .csv, .parquet or .xlsx file instead of printing.",
+)
+report = click.option(
+    "--report", type=FILE, callback=check_target, help="Also write an HTML report to this file."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def runs_on_workers(command: Command) -> Command:
+    """Add --jobs and --scheduler, and run the command under them with progress bars."""
+
+    @click.option("--jobs", type=click.IntRange(1), help="Threads to use.  [default: all cores]")
+    @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    @wraps(command)
+    def run(jobs: int | None, scheduler: str | None, **options: Any) -> None:
+        from loadprint.cli.console import progress_bar
+        from loadprint.parallel import workers
+
+        with workers(scheduler, jobs=jobs, tracker=progress_bar):
+            command(**options)
+
+    return run

@@ -1,0 +1,1 @@
+"""The algorithms: functions on arrays under thin estimators, with no I/O."""

@@ -1,0 +1,78 @@
+"""Decision trees as flat arrays, which predict without scikit-learn."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from loadprint.arrays import Floats, Ints, offsets_of
+from loadprint.stored import require, require_floats, require_indices
+
+_WALKS_AT_ONCE = 65_536  # (row, tree) pairs: keeps the working arrays in cache
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Trees whose nodes share one numbering. A leaf's children are the leaf itself."""
+
+    n_features: int
+    roots: Ints  # (trees,)
+    feature: Ints  # (nodes,)
+    threshold: Floats  # (nodes,): a row above it goes to the second child
+    children: Ints  # (nodes, 2)
+    shares: Floats  # (nodes, classes), zero except in leaves
+
+    def __post_init__(self) -> None:
+        nodes = len(self.feature)
+        require_indices(self.roots, nodes, None)
+        require_indices(self.feature, self.n_features, nodes)
+        require_floats(self.threshold, nodes)
+        require_indices(self.children, nodes, nodes, 2)
+        require_floats(self.shares, nodes, None)
+        ahead = self.children - np.arange(nodes)[:, None]
+        require(((ahead > 0).all(axis=1) | (ahead == 0).all(axis=1)).all(), "trees without loops")
+        require(len(self.roots), "a tree")
+
+    @classmethod
+    def from_trees(cls, trees: Sequence[Any], n_classes: int) -> Forest:
+        """Flatten scikit-learn trees that were fitted on class numbers below ``n_classes``."""
+        starts = offsets_of(np.array([each.tree_.node_count for each in trees]))
+        children = np.empty((starts[-1], 2), dtype=np.int32)
+        shares = np.zeros((starts[-1], n_classes), dtype=np.float32)
+        for start, each in zip(starts, trees, strict=False):
+            tree = each.tree_
+            own = np.arange(tree.node_count)[:, None]
+            pairs = np.stack([tree.children_left, tree.children_right], axis=1)
+            leaf = pairs[:, :1] < 0
+            children[start + own[:, 0]] = start + np.where(leaf, own, pairs)
+            shares[start + own, each.classes_.astype(int)] = tree.value[:, 0] * leaf
+        feature = np.concatenate([each.tree_.feature for each in trees]).clip(0).astype(np.int32)
+        exact = np.concatenate([each.tree_.threshold for each in trees])
+        # Rounding down keeps every comparison with a float32 row as it was.
+        near = exact.astype(np.float32)
+        threshold = np.where(near > exact, np.nextafter(near, np.float32(-np.inf)), near)
+        return cls(trees[0].n_features_in_, starts[:-1], feature, threshold, children, shares)
+
+    def leaves(self, rows: Floats) -> Ints:
+        """The leaf that each row reaches in each tree: shape (rows, trees)."""
+        flat = np.ascontiguousarray(rows, dtype=np.float32).ravel()
+        children, trees = self.children.ravel(), len(self.roots)
+        reached = np.empty(len(rows) * trees, dtype=np.int32)
+        for first in range(0, len(reached), _WALKS_AT_ONCE):
+            walks = np.arange(first, min(first + _WALKS_AT_ONCE, len(reached)))
+            row_start, node = walks // trees * self.n_features, self.roots[walks % trees]
+            while len(walks):
+                for _ in range(4):  # dropping finished walks costs more than a step
+                    above = flat.take(row_start + self.feature.take(node))
+                    node = children.take(2 * node + (above > self.threshold.take(node)))
+                reached[walks] = node
+                going = np.flatnonzero(children.take(2 * node) != node)
+                walks, row_start, node = walks[going], row_start[going], node[going]
+        return reached.reshape(len(rows), trees)
+
+    def probabilities(self, rows: Floats) -> Floats:
+        """The trees' mean class shares: shape (rows, classes)."""
+        return self.shares.take(self.leaves(rows).T, axis=0).mean(axis=0)

@@ -1,0 +1,1 @@
+"""Trained models of meters and days, their calibration and their file."""
