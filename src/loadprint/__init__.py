@@ -10,6 +10,7 @@ _HOMES = {
     "read_fleet": "fleet.lazy",
     "scan_fleet": "fleet.lazy",
     "read_labels": "reading.labels",
+    "simulate_fleet": "simulate",
     "workers": "parallel",
     "write_table": "output",
 }
