@@ -1,0 +1,1 @@
+"""The parts of H-TNPE-Bayes (Gu, Li et al.). Equation numbers are that paper's."""
