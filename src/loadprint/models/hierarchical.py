@@ -62,10 +62,8 @@ class HierarchicalScorer:
     def scores(self, fleet: Fleet) -> Floats:
         if not len(fleet):
             return np.zeros((0, self.n_classes))
-        days = prepare(fleet, self.settings.behaviours)
-        if self.settings.scoring == "count":
-            return count_scores(self.classes, days, len(fleet))
-        return graded_scores(self.classes, days, len(fleet), self.settings.shift)
+        decide = count_scores if self.settings.scoring == "count" else graded_scores
+        return decide(self.classes, prepare(fleet, self.settings.behaviours), self.settings)
 
 
 def _digests(fleet: Fleet, y: Ints) -> Ints:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from loadprint.arrays import Floats, Ints, offsets_of, ratio
+from loadprint.arrays import Floats, Ints, ratio
 from loadprint.methods.tnpe.days import Days
 from loadprint.methods.tnpe.detector import Detector
 from loadprint.methods.tnpe.library import ClassModel
+from loadprint.methods.tnpe.settings import Settings
 
 DEGREES_OF_FREEDOM = 5
 #: Standard deviations of noise on a scaled reading. Each class explains a meter by the best one.
@@ -18,16 +19,16 @@ LEAST_PROBABILITY = 1e-4
 _VALUES_AT_ONCE = 200_000  # keeps the working array in cache
 
 
-def similarities(classes: Sequence[ClassModel], days: Days, n_meters: int) -> Floats:
+def similarities(classes: Sequence[ClassModel], days: Days, settings: Settings) -> Floats:
     """H for each behaviour, meter and class. It is 0 for a behaviour that a meter lacks."""
+    n_meters = days.meters[-1] + 1
     found = np.zeros((days.behaviours.max() + 1, n_meters, len(classes)))
     for behaviour, shares in enumerate(found):
         own = days.take(np.flatnonzero(days.behaviours == behaviour))
         counts = np.bincount(own.meters, minlength=n_meters)
         for number, each in enumerate(classes):
-            for detector in each.detectors_for(behaviour):
-                accepted = np.bincount(own.meters, detector.accepts(own.values), n_meters)
-                shares[:, number] = np.maximum(shares[:, number], ratio(accepted, counts))
+            accepted = each.accepts(own.values, behaviour, settings)
+            shares[:, number] = ratio(np.bincount(own.meters, accepted, n_meters), counts)
     return found
 
 
@@ -43,44 +44,45 @@ def bayes(similarities: Floats) -> Floats:
     return posterior / posterior.sum(axis=1, keepdims=True)
 
 
-def count_scores(classes: Sequence[ClassModel], days: Days, n_meters: int) -> Floats:
-    return np.log(bayes(similarities(classes, days, n_meters)) + LEAST_PROBABILITY)
+def count_scores(classes: Sequence[ClassModel], days: Days, settings: Settings) -> Floats:
+    return np.log(bayes(similarities(classes, days, settings)) + LEAST_PROBABILITY)
 
 
 class Densities:
-    """Student-t log densities of days under several detectors, at every noise level.
+    """Student-t log densities of days under each class's best detector, at every noise level.
 
     Without noise the squared distance is T2 + SPE. Along the principal axes of the whitener,
     noise just adds to each variance, so one projection serves all levels.
     """
 
-    def __init__(self, detectors: Sequence[Detector]) -> None:
+    def __init__(self, by_class: Sequence[Sequence[Detector]]) -> None:
+        self._each = max(map(len, by_class))
+        detectors = [own[place % len(own)] for own in by_class for place in range(self._each)]
         axes, scales, _ = np.linalg.svd(np.stack([each.whitener for each in detectors]))
         variances = scales[:, None] ** -2.0 + NOISE_LEVELS[:, None] ** 2
         centres = axes.mT @ np.stack([each.mean for each in detectors])[..., None]
         # The last column meets a row of ones under the days, and subtracts the mean.
         self._project = np.vstack(np.concatenate([axes.mT, -centres], axis=2), dtype=np.float32)
         self._weights = (1 / (variances * DEGREES_OF_FREEDOM)).astype(np.float32)
-        self._half_log_determinant = np.log(variances).sum(axis=2) / 2
+        self._heights = (np.log(variances).sum(axis=2, keepdims=True) / -2).astype(np.float32)
 
     def totals(self, days: Floats, meters: Ints, n_meters: int) -> Floats:
-        """Sums over each meter's days, but for a constant: shape (meters, detectors, levels)."""
+        """Sums over each meter's days, but for a constant: shape (meters, classes, levels)."""
         n_detectors, n_levels, slots = self._weights.shape
         columns = np.ones((slots + 1, len(days)), dtype=np.float32)
         columns[:-1] = days.T
-        sums = np.zeros((n_meters, n_detectors, n_levels))
+        sums = np.zeros((n_meters, n_detectors // self._each, n_levels))
         step = max(64, _VALUES_AT_ONCE // len(self._project))
         for first in range(0, len(days), step):
             along = self._project @ columns[:, first : first + step]
             np.square(along, out=along)
-            tails = self._weights @ along.reshape(n_detectors, slots, -1)
-            tails += 1
-            np.log(tails, out=tails)
+            distances = self._weights @ along.reshape(n_detectors, slots, -1)
+            density = self._heights - (DEGREES_OF_FREEDOM + slots) / 2 * np.log(distances + 1)
+            best = density.reshape(-1, self._each, *density.shape[1:]).max(axis=1)
             own = meters[first : first + step]
             starts = np.flatnonzero(np.r_[True, own[1:] != own[:-1]])
-            sums[own[starts]] += np.add.reduceat(tails, starts, axis=2).transpose(2, 0, 1)
-        counts = np.bincount(meters, minlength=n_meters)[:, None, None]
-        return -(DEGREES_OF_FREEDOM + slots) / 2 * sums - counts * self._half_log_determinant
+            sums[own[starts]] += np.add.reduceat(best, starts, axis=2).transpose(2, 0, 1)
+        return sums
 
 
 def shifted(days: Days, hours: int) -> Floats:
@@ -94,18 +96,16 @@ def shifted(days: Days, hours: int) -> Floats:
     return moved
 
 
-def graded_scores(classes: Sequence[ClassModel], days: Days, n_meters: int, shift: bool) -> Floats:
+def graded_scores(classes: Sequence[ClassModel], days: Days, settings: Settings) -> Floats:
     """Each meter's mean log density a day under each class, at its best noise level and clock."""
-    shifts = np.array([0, -1, 1] if shift else [0])
+    n_meters = days.meters[-1] + 1
+    shifts = np.array([0, -1, 1] if settings.shift else [0])
     clocks = [shifted(days, hours) for hours in shifts]
     totals = np.zeros((len(shifts), n_meters, len(classes), len(NOISE_LEVELS)))
     for behaviour in range(days.behaviours.max() + 1):
         rows = np.flatnonzero(days.behaviours == behaviour)
-        choices = [each.detectors_for(behaviour) for each in classes]
-        densities = Densities([detector for own in choices for detector in own])
-        starts = offsets_of(np.array([len(own) for own in choices]))[:-1]
+        densities = Densities([each.detectors_for(behaviour, settings) for each in classes])
         for total, values in zip(totals, clocks, strict=True):
-            sums = densities.totals(values[rows], days.meters[rows], n_meters)
-            total += np.maximum.reduceat(sums, starts, axis=1)
+            total += densities.totals(values[rows], days.meters[rows], n_meters)
     a_day = totals.max(axis=3) / np.bincount(days.meters)[:, None]
     return (a_day - SHIFT_COST * np.abs(shifts)[:, None, None]).max(axis=0)

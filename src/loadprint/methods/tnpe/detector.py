@@ -1,4 +1,4 @@
-"""Feature detection: T2, SPE, their limits and the similarity H (Eqs. 9-12)."""
+"""Feature detection: T2, SPE and their limits (Eqs. 9-11)."""
 
 from __future__ import annotations
 
@@ -62,7 +62,3 @@ class Detector:
         """Whether each day lies inside both limits (Eq. 11)."""
         t2, spe = self.statistics(days).T
         return (t2 <= self.limits[0]) & (spe <= self.limits[1])
-
-    def similarity(self, days: Floats) -> float:
-        """H, the share of days that are accepted (Eq. 12)."""
-        return float(self.accepts(days).mean())

@@ -90,31 +90,45 @@ class ClassModel:
         require(all(isinstance(each, Library) for each in self.libraries), "libraries")
         require(len(self.libraries) in (0, len(self.detectors)), "a library for each detector")
 
-    def detectors_for(self, behaviour: int) -> tuple[Detector, ...]:
-        """The detectors of which the best judges a behaviour.
+    def detectors_for(self, behaviour: int, settings: Settings) -> tuple[Detector, ...]:
+        """The detectors of which the best judges each day of a behaviour.
 
-        Non-routine behaviours are numbered by size, which noise can reorder, so any may match any.
-        A class that has shown none judges them as routine.
+        With two behaviours, routine meets routine and the other the other, if the class has one.
+        Beyond two, their order by size means little from meter to meter, so any may match any.
         """
-        return (behaviour and self.detectors[1:]) or self.detectors[:1]
+        if settings.behaviours != 2:
+            return self.detectors
+        return self.detectors[-1:] if behaviour else self.detectors[:1]
+
+    def accepts(self, days: Floats, behaviour: int, settings: Settings) -> Bools:
+        """Which of a behaviour's days the class accepts. Their share is H (Eq. 12)."""
+        accepted = np.zeros(len(days), dtype=bool)
+        for detector in self.detectors_for(behaviour, settings):
+            accepted |= detector.accepts(days)
+        return accepted
+
+    def _after(self, days: Days, behaviour: int, settings: Settings) -> ClassModel:
+        """The class after one meter's days of one behaviour: itself, if they show nothing new."""
+        similarity = self.accepts(days.values, behaviour, settings).mean()
+        if similarity >= settings.threshold and self.detectors:
+            return self
+        place = min(behaviour, len(self.libraries))
+        if place and place == len(self.libraries) and len(days.values) < 2:
+            return self  # a lone day shows no habit, and its mean would be a customer's day
+        libraries = (*self.libraries, Library.empty(days.values.shape[1]))
+        library = libraries[place].joined_by(days, settings)
+        return ClassModel(
+            (*self.detectors[:place], library.detector(settings), *self.detectors[place + 1 :]),
+            (*self.libraries[:place], library, *self.libraries[place + 1 :]),
+        )
 
     def offered(self, meters: Sequence[Days], settings: Settings) -> tuple[ClassModel, Bools]:
         """The class after these meters were offered in turn, and which of them joined."""
-        detectors, libraries = list(self.detectors), list(self.libraries)
-        joined = np.zeros(len(meters), dtype=bool)
+        model, joined = self, np.zeros(len(meters), dtype=bool)
         for number, meter in enumerate(meters):
-            for behaviour in range(meter.behaviours.max() + 1):
+            before = model
+            for behaviour in np.unique(meter.behaviours):
                 days = meter.take(np.flatnonzero(meter.behaviours == behaviour))
-                if behaviour < len(libraries):
-                    if detectors[behaviour].similarity(days.values) >= settings.threshold:
-                        continue
-                    library = libraries[behaviour]
-                elif behaviour and len(days.values) < 2:
-                    break  # a lone day shows no habit, and its mean would be a customer's day
-                else:
-                    library = Library.empty(days.values.shape[1])
-                library = library.joined_by(days, settings)
-                libraries[behaviour : behaviour + 1] = [library]
-                detectors[behaviour : behaviour + 1] = [library.detector(settings)]
-                joined[number] = True
-        return ClassModel(tuple(detectors), tuple(libraries)), joined
+                model = model._after(days, behaviour, settings)
+            joined[number] = model is not before
+        return model, joined
