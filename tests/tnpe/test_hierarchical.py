@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 
 import loadprint as lp
@@ -32,13 +33,30 @@ def test_every_variant_learns_distinct_classes(embedding, behaviours, scoring):
     assert model.fit(TRAIN, LABELS).score(TEST, TRUTH) >= 0.9
 
 
-def test_scores_depend_on_neither_size_nor_step_nor_other_meters(fitted):
+def test_shape_scores_depend_on_neither_size_nor_step_nor_other_meters():
+    fitted = HierarchicalBayesClassifier(size=False).fit(TRAIN, LABELS)
     expected = fitted.scorer_.scores(TEST)
     larger = replace(TEST, values=TEST.values * 1000)
     np.testing.assert_allclose(fitted.scorer_.scores(larger), expected, atol=1e-3)
     np.testing.assert_allclose(fitted.scorer_.scores(TEST[[7]]), expected[[7]], atol=1e-3)
     finer = replace(TEST, values=np.repeat(TEST.values / 2, 2, axis=1))
     np.testing.assert_allclose(fitted.predict_proba(finer), fitted.predict_proba(TEST), atol=1e-4)
+
+
+def test_size_tells_like_shapes_apart_but_only_where_the_unit_is_known():
+    twins = lp.Fleet.from_days(
+        np.vstack([TEST.values[:56], TEST.values[:56] * 10]),
+        ["a"] * 56 + ["b"] * 56,
+        [*range(56)] * 2,
+    )
+    unitless = replace(twins, meters=twins.meters.with_columns(unit=pl.lit(None, pl.String)))
+    model = HierarchicalBayesClassifier().fit(twins, ["small", "large"])
+    large, small = model.scorer_.scores(twins)[0]
+    density = stats.t(5, scale=0.5).logpdf
+    assert small - large == pytest.approx(4 * (density(0) - density(np.log(10))), abs=0.01)
+    np.testing.assert_allclose(model.predict_proba(unitless), 0.5, atol=0.01)
+    assert model.scorer_.uses_size
+    assert not model.fit(unitless, ["small", "large"]).scorer_.uses_size
 
 
 def test_a_shift_of_an_hour_costs_no_more_than_its_price():

@@ -16,9 +16,10 @@ from loadprint.methods.tnpe.days import prepare
 from loadprint.methods.tnpe.decision import count_scores, graded_scores
 from loadprint.methods.tnpe.library import ClassModel
 from loadprint.methods.tnpe.settings import Settings
+from loadprint.methods.tnpe.size import log_sizes, size_scores, size_sums
 from loadprint.models.scorer import Scorer
 from loadprint.parallel import parallel_map
-from loadprint.stored import require, require_indices
+from loadprint.stored import require, require_floats, require_indices
 
 METHODS = {
     "h-tnpe-bayes": Settings(),
@@ -38,6 +39,7 @@ class HierarchicalScorer:
 
     settings: Settings
     classes: tuple[ClassModel, ...]
+    sizes: Floats  # (classes, 3), as size_sums gives them
     offered: Ints = field(default_factory=lambda: np.zeros(0, dtype=np.int64))  # digests
 
     def __post_init__(self) -> None:
@@ -45,6 +47,7 @@ class HierarchicalScorer:
         require(self.classes and all(each.detectors for each in self.classes), "trained classes")
         slots = {len(p.mean) for each in self.classes for p in (*each.detectors, *each.libraries)}
         require(slots == {24}, "hourly days")
+        require_floats(self.sizes, len(self.classes), 3)
         require_indices(self.offered, 256**_DIGEST_BYTES, None)
 
     @property
@@ -53,7 +56,8 @@ class HierarchicalScorer:
 
     @property
     def uses_size(self) -> bool:
-        return False
+        wanted = self.settings.size and self.settings.scoring == "graded"
+        return bool(wanted and (self.sizes[:, 0] > 0).all())
 
     @property
     def updatable(self) -> bool:
@@ -63,7 +67,8 @@ class HierarchicalScorer:
         if not len(fleet):
             return np.zeros((0, self.n_classes))
         decide = count_scores if self.settings.scoring == "count" else graded_scores
-        return decide(self.classes, prepare(fleet, self.settings.behaviours), self.settings)
+        shape = decide(self.classes, prepare(fleet, self.settings.behaviours), self.settings)
+        return shape + size_scores(log_sizes(fleet), self.sizes) if self.uses_size else shape
 
 
 def _digests(fleet: Fleet, y: Ints) -> Ints:
@@ -98,11 +103,13 @@ def train_online(
     turn (NaN for the rest). ``seed`` picks those meters, or none if it is None; the scorer does
     not depend on it.
     """
+    classes, sizes = [ClassModel()] * n_classes, np.zeros((n_classes, 3))
     if isinstance(start, Settings):
-        settings, classes, offered = start, [], np.zeros(0, dtype=np.int64)
+        settings, offered = start, np.zeros(0, dtype=np.int64)
     else:
-        settings, classes, offered = start.settings, list(start.classes), start.offered
-    classes += [ClassModel()] * (n_classes - len(classes))
+        settings, offered = start.settings, start.offered
+        classes[: start.n_classes], sizes[: start.n_classes] = start.classes, start.sizes
+    own_sizes = log_sizes(fleet)
     digests = _digests(fleet, y)
     fresh = np.flatnonzero(~np.isin(digests, offered))
     stages = _stages(y[fresh])
@@ -112,14 +119,15 @@ def train_online(
         meters = fresh[stages == stage]
         if seed is not None and all(each.detectors for each in classes):
             picked = np.sort(np.random.default_rng(seed).permutation(meters)[:MOST_HELD_OUT])
-            so_far = HierarchicalScorer(settings, tuple(classes))
+            so_far = HierarchicalScorer(settings, tuple(classes), sizes)
             held_out[picked] = np.concatenate(fleet[picked].map(so_far.scores, "Checking"))
         members = {number: meters[y[meters] == number] for number in np.unique(y[meters])}
         tasks = [(classes[number], fleet[own]) for number, own in members.items()]
         results = parallel_map(partial(_offer_to_class, settings), tasks, "Training")
         for (number, own), result in zip(members.items(), results, strict=True):
             classes[number], joined[own] = result
-    scorer = HierarchicalScorer(settings, tuple(classes), np.union1d(offered, digests))
+        sizes = sizes + size_sums(own_sizes[meters], y[meters], n_classes)
+    scorer = HierarchicalScorer(settings, tuple(classes), sizes, np.union1d(offered, digests))
     return scorer, joined, held_out
 
 
@@ -130,7 +138,7 @@ def fit_hierarchical(
     scorer, _, held_out = train_online(METHODS[method], fleet, y, n_classes, seed)
     if not updatable:
         bare = tuple(replace(each, libraries=()) for each in scorer.classes)
-        scorer = HierarchicalScorer(scorer.settings, bare)
+        scorer = HierarchicalScorer(scorer.settings, bare, scorer.sizes)
     return scorer, held_out
 
 

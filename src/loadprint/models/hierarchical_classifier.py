@@ -34,6 +34,7 @@ class HierarchicalBayesClassifier(ClassifierMixin, BaseEstimator):
     quantile : the share of a library's days that lies under each limit
     threshold : days join a library when their similarity H to it is below this
     shift : whether graded scoring also tries each meter an hour earlier and later
+    size : whether graded scoring also weighs kWh a day, where the unit is known
 
     Attributes
     ----------
@@ -56,6 +57,7 @@ class HierarchicalBayesClassifier(ClassifierMixin, BaseEstimator):
         quantile: float = 0.99,
         threshold: float = 0.9,
         shift: bool = True,
+        size: bool = True,
     ) -> None:
         self.embedding = embedding
         self.behaviours = behaviours
@@ -66,6 +68,7 @@ class HierarchicalBayesClassifier(ClassifierMixin, BaseEstimator):
         self.quantile = quantile
         self.threshold = threshold
         self.shift = shift
+        self.size = size
 
     def fit(self, X: Fleet, y: Any) -> Self:
         """Offer each meter in turn to its class's libraries, which start empty."""

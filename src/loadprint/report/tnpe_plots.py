@@ -39,7 +39,7 @@ def plot_behaviours(fleet: Fleet, meter_id: str | None = None, behaviours: Count
     corner.set_axis_off()
     canvas.set_title(strip, f"Behaviours of {meter.ids[0]}")
     means.set(xlabel="hour", xlim=(0, 24), xticks=range(0, 25, 6), ylim=(0, None))
-    canvas.add_legend(means, loc="lower center")
+    canvas.add_legend(means, loc="lower left", bbox_to_anchor=(0, 1))
     return figure
 
 

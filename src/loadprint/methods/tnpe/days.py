@@ -36,9 +36,9 @@ def scaled(fleet: Fleet) -> Floats:
     The root keeps cooling peaks from hiding the base load. Every meter needs a day.
     """
     roots = np.sqrt(fleet.values)
-    starts = np.arange(0, roots.size, fleet.slots)
-    trough = _spared_least(np.minimum.reduceat(roots.ravel(), starts), fleet.offsets)
-    peak = -_spared_least(-np.maximum.reduceat(roots.ravel(), starts), fleet.offsets)
+    by_slot = np.ascontiguousarray(roots.T)  # extremes are found several times faster this way
+    trough = _spared_least(by_slot.min(axis=0), fleet.offsets)
+    peak = -_spared_least(-by_slot.max(axis=0), fleet.offsets)
     roots -= trough[fleet.owners, None]
     roots /= np.where(peak > trough, peak - trough, 1)[fleet.owners, None]
     return roots.clip(*BOUNDS, out=roots)

@@ -37,11 +37,13 @@ class Settings:
     quantile: float = 0.99
     threshold: float = 0.9
     shift: bool = True
+    size: bool = True
 
     def __post_init__(self) -> None:
         _check_choice("embedding", self.embedding, "tnpe", "pca")
         _check_choice("scoring", self.scoring, "graded", "count")
         _check_choice("shift", self.shift, True, False)
+        _check_choice("size", self.size, True, False)
         check_count("behaviours", self.behaviours, or_auto=True)
         for name in ("n_components", "n_neighbors"):
             check_count(name, getattr(self, name))
