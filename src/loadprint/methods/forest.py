@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -56,17 +56,25 @@ class Forest:
         threshold = np.where(near > exact, np.nextafter(near, np.float32(-np.inf)), near)
         return cls(trees[0].n_features_in_, starts[:-1], feature, threshold, children, shares)
 
+    @property
+    def n_classes(self) -> int:
+        return self.shares.shape[1]
+
     def leaves(self, rows: Floats) -> Ints:
         """The leaf that each row reaches in each tree: shape (rows, trees)."""
-        flat = np.ascontiguousarray(rows, dtype=np.float32).ravel()
+        # Rows are read in the order in which they lie, since a copy costs as much as a tree.
+        by_column = rows.flags.f_contiguous
+        flat = rows.astype(np.float32, copy=False).ravel("F" if by_column else "C")
+        row_step, column_step = (1, len(rows)) if by_column else (self.n_features, 1)
+        column = self.feature.astype(np.intp) * column_step
         children, trees = self.children.ravel(), len(self.roots)
         reached = np.empty(len(rows) * trees, dtype=np.int32)
         for first in range(0, len(reached), _WALKS_AT_ONCE):
             walks = np.arange(first, min(first + _WALKS_AT_ONCE, len(reached)))
-            row_start, node = walks // trees * self.n_features, self.roots[walks % trees]
+            row_start, node = walks // trees * row_step, self.roots[walks % trees]
             while len(walks):
                 for _ in range(4):  # dropping finished walks costs more than a step
-                    above = flat.take(row_start + self.feature.take(node))
+                    above = flat.take(row_start + column.take(node))
                     node = children.take(2 * node + (above > self.threshold.take(node)))
                 reached[walks] = node
                 going = np.flatnonzero(children.take(2 * node) != node)
@@ -76,3 +84,11 @@ class Forest:
     def probabilities(self, rows: Floats) -> Floats:
         """The trees' mean class shares: shape (rows, classes)."""
         return self.shares.take(self.leaves(rows).T, axis=0).mean(axis=0)
+
+    def recounted(self, rows: Floats, y: Ints) -> Forest:
+        """The same splits, with each leaf's shares counted over these rows if any reach it."""
+        cells = self.leaves(rows).astype(np.int64) * self.n_classes + y[:, None]
+        counts = np.bincount(cells.ravel(), minlength=self.shares.size).reshape(self.shares.shape)
+        totals = counts.sum(axis=1, keepdims=True)
+        shares = np.where(totals > 0, counts / np.maximum(totals, 1), self.shares)
+        return replace(self, shares=shares.astype(np.float32))

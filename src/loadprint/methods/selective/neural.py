@@ -1,0 +1,104 @@
+"""Train many small networks in one compiled loop, with Adam and early stopping. Needs JAX."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from loadprint.arrays import Floats, Ints
+
+Logits = Callable[[Any, Any, Any], Any]
+Weights = tuple[Floats, ...]
+
+
+@partial(jax.jit, static_argnames=("logits", "patience"))
+def _train(
+    logits: Logits,
+    starts: Any,
+    samples: Any,
+    schedule: Any,
+    training: Any,
+    stopping: Any,
+    rate: float,
+    decay: float,
+    patience: int,
+) -> Any:
+    adam = optax.adamw(rate, weight_decay=decay)
+    rows, wanted = training
+
+    def loss(weights: Any, batch: Any) -> Any:
+        return optax.softmax_cross_entropy(logits(jnp, weights, rows[batch]), wanted[batch]).mean()
+
+    def step(state: Any, batch: Any) -> Any:
+        weights, moments = state
+        change, moments = adam.update(jax.grad(loss)(weights, batch), moments, weights)
+        return (optax.apply_updates(weights, change), moments), None
+
+    def train_member(member: Any) -> Any:
+        start, sample = member
+
+        def epoch(loop: Any) -> Any:
+            number, state, best, lowest, best_number = loop
+            state, _ = jax.lax.scan(step, state, sample[schedule[number]])
+            # Brier's score: on unseen meters the log loss rises long before accuracy peaks.
+            error = ((jax.nn.softmax(logits(jnp, state[0], stopping[0])) - stopping[1]) ** 2).sum()
+            kept = jax.tree.map(
+                partial(jnp.where, error <= lowest),
+                (state[0], error, number),
+                (best, lowest, best_number),
+            )
+            return number + 1, state, *kept
+
+        def going(loop: Any) -> Any:
+            return (loop[0] < len(schedule)) & (loop[0] - loop[4] <= patience)
+
+        first = (0, (start, adam.init(start)), start, jnp.float32(jnp.inf), 0)
+        epochs, _, best, _, _ = jax.lax.while_loop(going, epoch, first)
+        return best, epochs
+
+    return MAP(train_member)((starts, samples))
+
+
+import os
+
+MAP = jax.vmap if os.environ.get("VMAP") else lambda f: partial(jax.lax.map, f)
+
+
+def initial_weights(shapes: Sequence[tuple[int, ...]], random: np.random.Generator) -> Weights:
+    """Glorot's uniform matrices, and biases of 0."""
+    limits = [np.sqrt(6 / sum(shape)) * (len(shape) == 2) for shape in shapes]
+    return tuple(
+        random.uniform(-limit, limit, shape).astype(np.float32)
+        for shape, limit in zip(shapes, limits, strict=True)
+    )
+
+
+def train_networks(
+    logits: Logits,
+    starts: Sequence[Weights],
+    samples: Ints,
+    schedule: Ints,
+    training: tuple[Floats, Ints],
+    stopping: tuple[Floats, Ints],
+    *,
+    rate: float,
+    decay: float,
+    patience: int,
+) -> tuple[list[Weights], Ints]:
+    """Each network's weights at its best epoch, and the number of epochs that it ran.
+
+    ``samples`` holds each network's training rows, and ``schedule``, of shape (epochs, batches,
+    batch size), the places in that sample which each step reads. A network stops ``patience``
+    epochs after its best one on the ``stopping`` rows; without any, it runs to the end.
+    """
+    indicators = np.eye(len(starts[0][-1]), dtype=np.float32)
+    data = [(np.ascontiguousarray(x, np.float32), indicators[y]) for x, y in (training, stopping)]
+    stacked = tuple(np.stack(layer) for layer in zip(*starts, strict=True))
+    best, epochs = _train(
+        logits, stacked, samples, schedule, data[0], data[1], rate, decay, patience
+    )
+    return list(zip(*(np.asarray(layer) for layer in best), strict=True)), np.asarray(epochs)
