@@ -41,3 +41,10 @@ def softmax(scores: Floats) -> Floats:
     """Turn log scores into probabilities along the last axis."""
     shifted = np.exp(scores - scores.max(axis=-1, keepdims=True))
     return shifted / shifted.sum(axis=-1, keepdims=True)
+
+
+def group_means(rows: Floats, groups: Ints) -> tuple[Floats, Ints]:
+    """The mean row of each group that occurs, in sorted order, and each row's place among them."""
+    _, places, counts = np.unique(groups, return_inverse=True, return_counts=True)
+    sums = run_sums(rows[np.argsort(places, kind="stable")], offsets_of(counts))
+    return (sums / counts[:, None]).astype(rows.dtype), places

@@ -32,6 +32,12 @@ classes = click.option(
     type=FILE,
     help="A table that maps each label to broader levels, such as code, sector, tariff and price.",
 )
+shares = click.option(
+    "--shares", type=FILE, help="A table of each class's known share of the fleet."
+)
+days = click.option(
+    "--days", is_flag=True, help="Work on days: the labels have a date, and name kinds of day."
+)
 seed = click.option(
     "--seed",
     type=click.IntRange(0, 2**31 - 1),

@@ -4,19 +4,29 @@ import numpy as np
 
 from loadprint.arrays import Bools, Floats
 from loadprint.fleet.fleet import Fleet
+from loadprint.methods.fingerprint.weeks import Weeks
 
 SUNNY_SHARE = 0.08  # of days: a weekday business shows its panels only on bright days off
 
 
 def sunlit(days: Floats) -> Bools:
-    """Days on which the middle of the day falls well below every hour of darkness.
+    """Days whose middle falls well below every hour of darkness, and below morning and afternoon.
 
     Hours are the second axis: (days, 24) gives (days,), and (meters, 24, days) gives
-    (meters, days). Without generation, load at noon seldom drops under the night's base.
+    (meters, days). Outdoor lights also leave the day below the night, but leave it flat.
     """
     dark = np.minimum(days[:, :5].min(axis=1), days[:, 20:].min(axis=1))
-    noon = (days[:, 11:14].sum(axis=1)) / 3
-    return noon < 0.6 * dark
+    noon = days[:, 11:14].sum(axis=1) / 3
+    return (noon < 0.6 * dark) & (noon <= 0.75 * np.minimum(days[:, 8], days[:, 16]))
+
+
+def shows_solar(weeks: Weeks) -> Bools:
+    """Which meters' import is hollowed out by panels."""
+    count = weeks.held.sum(axis=(1, 2))
+    sunny = sunlit(weeks.days).sum(axis=1)
+    # Street lights draw nothing at any noon; panels have dull days.
+    ever_by_day = weeks.days[:, 12].max(axis=1) > 0.05
+    return (sunny >= np.maximum(SUNNY_SHARE * count, 2)) & ever_by_day
 
 
 def with_solar(fleet: Fleet, shares: Floats, draws: Floats) -> Fleet:

@@ -1,5 +1,27 @@
 """The only classes that a model file may name, and the module of each."""
 
 PARTS = {
+    "Calibration": "methods.calibration",
+    "ClassModel": "methods.tnpe.library",
+    "ClockCheck": "methods.clock",
+    "DayModel": "models.days",
+    "DayVote": "models.days",
+    "Detector": "methods.tnpe.detector",
+    "ExtremeMachine": "methods.networks",
+    "Familiarity": "methods.novelty",
     "Forest": "methods.forest",
+    "Head": "methods.fingerprint.auto",
+    "HierarchicalScorer": "models.hierarchical",
+    "Inputs": "methods.selective.vote",
+    "Judge": "models.meters",
+    "Levels": "models.levels",
+    "Library": "methods.tnpe.library",
+    "MeterModel": "models.meters",
+    "PatternModel": "models.patterns",
+    "Perceptron": "methods.networks",
+    "Recurrent": "methods.networks",
+    "Scaler": "methods.fingerprint.ridge",
+    "Settings": "methods.tnpe.settings",
+    "Sizes": "methods.fingerprint.sizes",
+    "Vote": "methods.selective.vote",
 }

@@ -15,6 +15,8 @@ VERSION = 1
 #: The groups of features, in order, and their widths.
 GROUPS = {"week": 185, "days": 174, "contrasts": 170, "texture": 150, "calendar": 31}
 WIDTH = sum(GROUPS.values())
+#: The features that hold the log base load of a quiet and of a middling working day.
+BASE_LOADS = [GROUPS["week"] + 3, GROUPS["week"] + 4]
 
 _TINY = 1e-3  # of the mean load: differences below this are not trusted
 _ANGLES = np.arange(24) * 2 * np.pi / 24

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from loadprint.arrays import Floats
+from loadprint.arrays import Bools, Floats
 from loadprint.fleet.fleet import Fleet
 from loadprint.methods.solar import with_solar
 
@@ -17,16 +17,24 @@ class View(NamedTuple):
     shift: int = 0
     solar: bool = False
 
-    @property
-    def plain(self) -> bool:
-        return not (self.shift or self.solar)
-
 
 class Band(NamedTuple):
     """A range of history lengths, from ``min_days`` up, with a model of its own."""
 
     min_days: int
-    views: tuple[View, ...]  # the first is plain
+    views: tuple[View, ...]  # plain ones first
+
+    @property
+    def plain(self) -> Bools:
+        return np.array([not (view.shift or view.solar) for view in self.views])
+
+    @property
+    def solar(self) -> Bools:
+        return np.array([view.solar for view in self.views])
+
+    def brief(self) -> "Band":
+        """One plain view and the solar one."""
+        return Band(self.min_days, (self.views[0], self.views[-1]))
 
 
 def _altered(days: int | None) -> tuple[View, ...]:
@@ -34,9 +42,9 @@ def _altered(days: int | None) -> tuple[View, ...]:
 
 
 BANDS = (
-    Band(0, (View(14), View(10), View(14), View(18), *_altered(14))),
-    Band(21, (View(28), View(24), View(35), View(49), *_altered(28))),
-    Band(63, (View(91), View(70), View(150), *_altered(120))),
+    Band(0, (*map(View, (14, 9, 14, 14, 18)), *_altered(14))),
+    Band(21, (*map(View, (28, 22, 28, 28, 35, 49)), *_altered(28))),
+    Band(63, (*map(View, (91, 70, 150)), *_altered(91))),
     Band(210, (View(None), *_altered(None))),
 )
 
@@ -62,8 +70,16 @@ def shifted(fleet: Fleet, hours: int) -> Fleet:
     return replace(fleet, values=np.concatenate([np.roll(days, hours) for days in pieces]))
 
 
-def seen_as(fleet: Fleet, view: View, draws: Floats) -> Fleet:
-    """``draws`` are uniform, of shape (meters, 5)."""
+def band_views(fleet: Fleet, band: Band, draws: Floats) -> list[Fleet]:
+    """The fleet in each of a band's views. ``draws`` are uniform: (meters, views, 5)."""
+    # Plain windows are spread over a meter's history, so that every season is seen.
+    spread = draws.copy()
+    count = band.plain.sum()
+    spread[:, :count, 0] = (draws[:, :1, 0] + np.arange(count) / count) % 1
+    return [_seen_as(fleet, view, spread[:, number]) for number, view in enumerate(band.views)]
+
+
+def _seen_as(fleet: Fleet, view: View, draws: Floats) -> Fleet:
     if view.days:
         fleet = window(fleet, view.days, draws[:, 0])
     if view.shift:
