@@ -5,7 +5,7 @@ are scattered, or pour into one class, as when businesses are recorded as homes.
 fitted together with the scores' calibration, so errors that run one way are expected, not learned.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -116,10 +116,17 @@ def true_class_chances(
         loss, gradient = record_loss(means + apart, known, own)
         return loss + apart @ (apart / variances) / 2, (gradient + apart / variances) * scale
 
-    best = minimize(
-        objective, 0 * means, method="L-BFGS-B", jac=True, bounds=[(-30, 30)] * len(means),
-        options={"maxiter": 200},
-    )  # fmt: skip
+    # A class that has swallowed many others also fits as a class of everything, so one of the two
+    # starts assumes that one-way errors are common.
+    suspicious = _Parameters.of(np.zeros_like(means), n_classes)._replace(
+        one_way=np.full(n_classes, 4.0)
+    )
+    limits: dict[str, Any] = {"bounds": [(-30, 30)] * len(means), "options": {"maxiter": 200}}
+    fits = [
+        minimize(objective, start, method="L-BFGS-B", jac=True, **limits)
+        for start in (np.zeros_like(means), suspicious.vector())
+    ]
+    best = min(fits, key=lambda fit: fit.fun)
     model = _Parameters.of(means + best.x * scale, n_classes)
     joint = model.from_readings(inputs) * model.records().T[y]
     return joint / joint.sum(axis=1, keepdims=True)
