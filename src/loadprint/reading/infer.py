@@ -122,8 +122,7 @@ def _says_what(column: Column) -> bool:
 def _is_unit(column: Column) -> bool:
     cells = [cell.lower() for cell in column.distinct]
     return column.kind == "text" and (
-        ("unit" in column.roles
-        and any(unit_in(c) or roles(c) & {"gas", "other"} for c in cells))
+        ("unit" in column.roles and any(unit_in(c) or roles(c) & {"gas", "other"} for c in cells))
         or any(cell in UNITS for cell in cells[:1])
     )
 

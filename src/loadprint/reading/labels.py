@@ -8,11 +8,11 @@ import polars as pl
 
 from loadprint import findings
 from loadprint.errors import InputError, some
-from loadprint.reading.cells import BadCellError, to_numbers
+from loadprint.reading.cells import BadCellError, is_number, to_numbers
 from loadprint.reading.side_tables import as_dates, id_column, name_of, read_table
 from loadprint.reading.vocabulary import roles, words
 
-__all__ = ["match_labels", "read_classes", "read_labels", "read_table"]
+__all__ = ["match_labels", "read_classes", "read_labels", "read_shares", "read_table"]
 
 # From the surest header to the loosest.
 _LABEL_WORDS = (
@@ -22,6 +22,7 @@ _LABEL_WORDS = (
     "sector sektor secteur settore segment use usage nutzung activity tariff",
 )
 _NO_LABEL = ("na", "n/a", "#n/a", "nan", "null", "<na>", "-", "?")
+_PRICE = re.compile(r"\b(price|preis|prix|precio|prijs|prezzo)\b|^rate( per)?( kwh)?$")
 _DATE_WORDS = {"date", "day", "datum", "tag", "jour", "fecha", "dia", "dag", "data", "giorno"}
 
 
@@ -42,6 +43,10 @@ def _label_column(columns: list[str], name: str) -> str:
     return rest[0]
 
 
+def _header_as_row(table: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([pl.DataFrame([table.columns], table.schema, orient="row"), table])
+
+
 def _with_header(table: pl.DataFrame) -> pl.DataFrame:
     """A table of ids and labels whose first row was taken for a header, with that row put back."""
     first, second = table.columns[:2]
@@ -50,9 +55,8 @@ def _with_header(table: pl.DataFrame) -> pl.DataFrame:
     )
     if headed or not (re.search(r"\d", first) or second in table[second]):
         return table
-    row = pl.DataFrame([table.columns], table.schema, orient="row")
     names = ["meter_id", "label", *(f"column {n + 1}" for n in range(2, table.width))]
-    return pl.concat([row, table]).rename(dict(zip(table.columns, names, strict=True)))
+    return _header_as_row(table).rename(dict(zip(table.columns, names, strict=True)))
 
 
 def _one_spelling(labels: pl.Series) -> pl.Series:
@@ -132,7 +136,7 @@ def _lost_zeros(ids: pl.Series, labels: pl.DataFrame) -> pl.DataFrame:
 
 
 def match_labels(ids: pl.Series, labels: Any) -> pl.DataFrame:
-    """The labelled meters among ``ids``, in its order: ``position``, ``meter_id``, ``label``, ..."""
+    """The labels of those ``ids`` that have one, in their order, each with its ``position``."""
     name, table = name_of(labels, "the labels"), read_labels(labels)
     if "date" in table.columns:
         table = table.unique(["meter_id", "label"], keep="first", maintain_order=True).drop("date")
@@ -157,33 +161,52 @@ def match_labels(ids: pl.Series, labels: Any) -> pl.DataFrame:
     return matched
 
 
+def _numbers(column: pl.Series, name: str) -> pl.Series:
+    try:
+        cells = column.str.strip_chars("$€£% ")
+        return to_numbers(cells, column.name, None, ";").fill_nan(None)
+    except BadCellError as error:
+        raise InputError(f"{name}: {cells[error.row]!r} is not clearly a number.") from None
+
+
+def _one_row_each(table: pl.DataFrame, name: str) -> pl.DataFrame:
+    table = table.drop_nulls("label").unique(maintain_order=True)
+    twice = table.filter(pl.col("label").is_duplicated())["label"].unique(maintain_order=True)
+    if len(twice):
+        raise InputError(f"{name}: the rows for {some(twice)} disagree. Keep one for each label.")
+    return table
+
+
 def read_classes(source: Any) -> pl.DataFrame:
     """Read ``label``, then broader levels from fine to coarse, and ``price`` per kWh if given."""
     name, table = name_of(source, "the classes"), read_table(source)
     if table.width < 2:
         raise InputError(f"{name}: it needs a column of labels, then broader classes or a price.")
     first, *others = table.columns
-    priced = [
-        c for c in others if re.match("pri[cxj]|prei|preci|prezz|rate$", "".join(words(c)[:1]))
-    ][:1]
-    levels = {c: "_".join(words(c)) or c for c in others if c not in priced}
+    priced = [column for column in others if _PRICE.search(" ".join(words(column)))][:1]
+    levels = {
+        column: "_".join(words(column)) or column for column in others if column not in priced
+    }
     if len({"label", *levels.values()}) <= len(levels):
         raise InputError(f"{name}: the first column must hold the labels, and no two share a name.")
-    try:
-        prices = [
-            to_numbers(table[c].str.strip_chars("$€£ "), c, None, ",").fill_nan(None).alias("price")
-            for c in priced
-        ]
-    except BadCellError as error:
-        raise InputError(
-            f"{name}: {error.problem.replace('Pass --decimal , or --decimal . to name the decimal mark.', 'Write it with a point.')}"
-        ) from None
-    table = table.select(
-        pl.col(first).alias("label"), *(pl.col(c).alias(n) for c, n in levels.items()), *prices
-    )
-    table = table.drop_nulls("label").unique(maintain_order=True)
-    if len(
-        twice := table["label"].filter(table["label"].is_duplicated()).unique(maintain_order=True)
-    ):
-        raise InputError(f"{name}: the rows for {some(twice)} disagree. Keep one for each label.")
-    return table
+    prices = [_numbers(table[column], name).alias("price") for column in priced]
+    table = table.select(first, *levels).rename({first: "label", **levels}).with_columns(prices)
+    return _one_row_each(table, name)
+
+
+def read_shares(source: Any) -> pl.DataFrame:
+    """Read each class's ``label`` and ``share``, from fractions, percentages or counts."""
+    name = name_of(source, "the shares")
+    if isinstance(source, Mapping) and "label" not in source:
+        source = {"label": list(map(str, source)), "share": list(map(float, source.values()))}
+    table = read_table(source)
+    if table.width != 2:
+        raise InputError(f"{name}: it needs two columns, a class and its share.")
+    if is_number(table.columns[1].strip("% ")):
+        table = _header_as_row(table)
+    shares = _numbers(table[:, 1], name)
+    if shares.has_nulls() or not (shares.is_finite() & (shares >= 0)).all() or not shares.sum():
+        raise InputError(f"{name}: every class needs a share of 0 or more, and not all may be 0.")
+    percent = table[:, 1].str.ends_with("%").cast(pl.Float64)
+    shares = shares / (1 + 99 * percent)
+    return _one_row_each(pl.DataFrame({"label": table[:, 0], "share": shares}), name)

@@ -214,8 +214,7 @@ def survey_stamps(
     zone_known = options.timezone or layout.zone is not None
     layout = replace(
         layout,
-        utc=(layout.utc
-        and stamps.offsets is None)
+        utc=(layout.utc and stamps.offsets is None)
         or (not zone_known and _all_in_utc(survey, layout, stamps.offsets)),
     )
 
