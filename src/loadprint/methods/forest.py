@@ -66,20 +66,30 @@ class Forest:
         by_column = rows.flags.f_contiguous
         flat = rows.astype(np.float32, copy=False).ravel("F" if by_column else "C")
         row_step, column_step = (1, len(rows)) if by_column else (self.n_features, 1)
-        column = self.feature.astype(np.intp) * column_step
-        children, trees = self.children.ravel(), len(self.roots)
-        reached = np.empty(len(rows) * trees, dtype=np.int32)
-        for first in range(0, len(reached), _WALKS_AT_ONCE):
-            walks = np.arange(first, min(first + _WALKS_AT_ONCE, len(reached)))
-            row_start, node = walks // trees * row_step, self.roots[walks % trees]
+        # A walk's place is twice its node's number, so adding the test's outcome finds the child.
+        column = np.repeat(self.feature.astype(np.intp) * column_step, 2)
+        threshold = np.repeat(self.threshold, 2)
+        onward = 2 * self.children.ravel().astype(np.intp)
+        trees = len(self.roots)
+        reached = np.empty(len(rows) * trees, dtype=np.intp)
+        at_once = -(-_WALKS_AT_ONCE // trees)
+        for first in range(0, len(rows), at_once):
+            some = np.arange(first, min(first + at_once, len(rows)))
+            walks = np.arange(first * trees, (first + len(some)) * trees)
+            row_start = np.repeat(some * row_step, trees)
+            place = np.tile(2 * self.roots.astype(np.intp), len(some))
             while len(walks):
                 for _ in range(4):  # dropping finished walks costs more than a step
-                    above = flat.take(row_start + column.take(node))
-                    node = children.take(2 * node + (above > self.threshold.take(node)))
-                reached[walks] = node
-                going = np.flatnonzero(children.take(2 * node) != node)
-                walks, row_start, node = walks[going], row_start[going], node[going]
-        return reached.reshape(len(rows), trees)
+                    value = flat.take(row_start + column.take(place))
+                    place = onward.take(place + (value > threshold.take(place)))
+                reached[walks] = place
+                going = np.flatnonzero(onward.take(place) != place)
+                walks, row_start, place = (
+                    walks.take(going),
+                    row_start.take(going),
+                    place.take(going),
+                )
+        return (reached >> 1).reshape(len(rows), trees)
 
     def probabilities(self, rows: Floats) -> Floats:
         """The trees' mean class shares: shape (rows, classes)."""
@@ -87,7 +97,7 @@ class Forest:
 
     def recounted(self, rows: Floats, y: Ints) -> Forest:
         """The same splits, with each leaf's shares counted over these rows if any reach it."""
-        cells = self.leaves(rows).astype(np.int64) * self.n_classes + y[:, None]
+        cells = self.leaves(rows) * self.n_classes + y[:, None]
         counts = np.bincount(cells.ravel(), minlength=self.shares.size).reshape(self.shares.shape)
         totals = counts.sum(axis=1, keepdims=True)
         shares = np.where(totals > 0, counts / np.maximum(totals, 1), self.shares)

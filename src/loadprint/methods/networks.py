@@ -54,12 +54,13 @@ class ExtremeMachine(_Layers):
 
 @dataclass(frozen=True, eq=False)
 class Perceptron(_Layers):
-    """A back-propagation network (BPNN) with one layer of rectified nodes."""
+    """A back-propagation network (BPNN) with one layer of SiLU nodes."""
 
     @staticmethod
     def logits(xp: Any, weights: Any, rows: Any) -> Any:
         into, bias, out, offset = weights
-        return xp.maximum(rows @ into + bias, 0) @ out + offset
+        summed = rows @ into + bias
+        return (summed * sigmoid(xp, summed)) @ out + offset
 
     def probabilities(self, rows: Floats) -> Floats:
         return softmax(self.logits(np, self.weights, rows))

@@ -1,9 +1,6 @@
 """Trained models that work on days: one labels each day, one lets a meter's days vote."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -11,13 +8,11 @@ import polars as pl
 from loadprint.arrays import Floats, offsets_of, ratio
 from loadprint.errors import InputError, some
 from loadprint.fleet.fleet import Fleet
+from loadprint.fleet.lazy import Readings, as_batches
 from loadprint.methods.selective.vote import Vote
 from loadprint.models.file import save_model
 from loadprint.output import PathLike
 from loadprint.stored import require
-
-if TYPE_CHECKING:
-    from loadprint.fleet.lazy import Readings
 
 ROWS_VERSION = 1  # of day_rows: a model is only right for the rows that it was trained on
 CONTEXT = 6  # columns of a row that follow the day's shape
@@ -104,8 +99,6 @@ class DayModel:
 
     def classify(self, readings: Readings) -> pl.DataFrame:
         """One row for each usable day: meter_id, date, label, probability and p_<class>."""
-        from loadprint.fleet.lazy import as_batches
-
         parts = as_batches(readings).map(self._classify_batch, "Classifying days")
         # Batches hold whole meters in date order, so a stable sort by meter is enough.
         table = pl.concat(parts).sort("meter_id", maintain_order=True)

@@ -1,15 +1,15 @@
 """Train the models of :mod:`loadprint.models.days`."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import polars as pl
 
 from loadprint.arrays import Array, Floats, Ints, offsets_of
 from loadprint.errors import InputError
 from loadprint.fleet.fleet import Fleet
+from loadprint.fleet.lazy import Readings
 from loadprint.methods.elm import fit_elm
 from loadprint.methods.selective.ensemble import SelectiveEnsembleClassifier
 from loadprint.methods.selective.members import member_kind
@@ -17,9 +17,6 @@ from loadprint.methods.selective.osi import stratified_folds
 from loadprint.methods.selective.vote import Vote
 from loadprint.models.day_labels import day_label_table, match_days
 from loadprint.models.days import DayModel, DayVote, day_rows
-
-if TYPE_CHECKING:
-    from loadprint.fleet.lazy import Readings
 
 #: The most days that each method trains on. Past that, more days cost time and add little.
 MOST_DAYS = {
@@ -79,6 +76,12 @@ def fit_rows(method: str, rows: Floats, y: Ints, n_classes: int, groups: Array, 
     return _fit_selective(method, rows[used], y[used], n_classes, meters, seed).vote_
 
 
+def sample_day_labels(labels: Any, seed: int) -> pl.DataFrame:
+    """The table of day labels, thinned to a million or so, which bounds the days to be read."""
+    table = day_label_table(labels)
+    return table[thin(table["label"].rank("dense").to_numpy() - 1, _MOST_LABELS, seed)]
+
+
 def train_day_model(
     readings: Readings, labels: Any, method: str = "auto", seed: int = 0
 ) -> DayModel:
@@ -88,10 +91,8 @@ def train_day_model(
     "selective-bpnn" or "selective-lstm". The model works on the labelled meters' common step.
     """
     check_day_method(method)
-    table = day_label_table(labels)
-    table = table[thin(table["label"].rank("dense").to_numpy() - 1, _MOST_LABELS, seed)]
-    rows, classes, y, meter_ids = match_days(readings, table)
-    meters = meter_ids.rle_id().to_numpy()
+    rows, classes, y, days = match_days(readings, sample_day_labels(labels, seed))
+    meters = days["meter_id"].rle_id().to_numpy()
     return DayModel(classes, method, fit_rows(method, rows, y, len(classes), meters, seed))
 
 
@@ -110,7 +111,7 @@ def fit_day_vote(
     if method != "elm":
         ensemble = _fit_selective(method, rows, y[owners], n_classes, owners, seed)
         held = np.unique(owners[ensemble.held_out_])
-        held_scores[held] = DayVote(ensemble.judged_vote_).scores(fleet[held])
+        held_scores[held] = DayVote(ensemble.blind_vote_).scores(fleet[held])
         return DayVote(ensemble.vote_), held_scores
 
     def fit(taught: Any) -> DayVote:

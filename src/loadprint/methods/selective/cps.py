@@ -21,6 +21,7 @@ _MAX_ITERATIONS = 300
 class Pruning:
     """What CPS saw and chose. The sweep's arrays are ordered by the number of clusters."""
 
+    classes: Ints  # those among the rows
     fid: Floats  # (members, classes)
     n_clusters: Ints  # (sweep,)
     euclidean: Floats  # (sweep,): the Euclidean redundancy index
@@ -104,4 +105,4 @@ def prune(right: Bools, y: Ints, at_least: int = 1) -> Pruning:
     euclidean, cosine = np.array([redundancy(fid, exemplar) for exemplar in sweep]).T
     enough = int(np.searchsorted(n_clusters, min(at_least, n_clusters[-1])))
     chosen = max(knee(n_clusters, euclidean, cosine), enough)
-    return Pruning(fid, n_clusters, euclidean, cosine, sweep[chosen])
+    return Pruning(np.unique(y), fid, n_clusters, euclidean, cosine, sweep[chosen])

@@ -47,7 +47,8 @@ class SelectiveEnsembleClassifier(VoteClassifier):
     selection_ : what each stage kept and why (see its ``table()``), or None without a selection.
     sampler_ : the fitted sampler, whose classes are positions in ``classes_``.
     held_out_ : the numbers of the rows that were held out.
-    vote_, judged_vote_ : the final vote, and the same before any tree had seen those rows.
+    blind_vote_ : a vote of as many members, taken without regard to those rows. Calibrate on this
+        one: the members that were chosen flatter the rows that they were chosen on.
     """
 
     def __init__(
@@ -110,14 +111,14 @@ class SelectiveEnsembleClassifier(VoteClassifier):
         )
         self.selection_ = self._select(pool, random.randint(2**31 - 1))
         kept, hard = self._kept(), self.voting == "hard"
-        self.vote_ = pool.final_vote(kept, hard)
+        self.vote_ = pool.vote(kept, hard)
         self.estimators_ = [
             member.classifier if isinstance(member, Borrowed) else Vote(pool.inputs, (member,))
             for member in self.vote_.members
         ]
         self.sampler_ = pool.sampler
         self.held_out_ = np.flatnonzero(pool.held_out)
-        self.judged_vote_ = pool.judged_vote(kept, hard)
+        self.blind_vote_ = Vote(pool.inputs, tuple(pool.members[: len(kept)]), hard)
         return self
 
     def _check_settings(self) -> None:

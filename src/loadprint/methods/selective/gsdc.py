@@ -5,15 +5,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.csgraph import connected_components, dijkstra
 from sklearn.base import BaseEstimator
-from sklearn.cluster import DBSCAN
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from loadprint.arrays import Array, Floats, Ints
+from loadprint.arrays import Array, Bools, Floats, Ints, ratio
+from loadprint.errors import InputError
 from loadprint.methods.metrics import MINORITY_SHARE
 from loadprint.methods.selective.base import FLOATS
 
@@ -32,7 +32,8 @@ def density_graph(
 ) -> tuple[Any, Ints]:
     """Cluster distinct points by DBSCAN, and link each core to the neighbours in its cluster.
 
-    Only a point's nearest neighbours count as within reach, which keeps memory linear.
+    Only a point's nearest neighbours count as within reach, which keeps memory linear;
+    scikit-learn's DBSCAN holds every neighbourhood whole.
     """
     reach = min(max(n_neighbors, min_samples), len(points) - 1)
     lengths, others = NearestNeighbors(n_neighbors=reach).fit(points).kneighbors()
@@ -42,16 +43,21 @@ def density_graph(
     core_radius = lengths[np.arange(len(points)), enough.argmax(axis=1)]
     if radius is None or radius < core_radius.min():
         radius = float(np.quantile(core_radius, _CORE_SHARE, method="higher"))
-    starts = np.arange(len(points) + 1) * reach
-    graph = sparse.csr_array((lengths.ravel(), others.ravel(), starts), shape=(len(points),) * 2)
-    graph = graph.maximum(graph.T)
-    found = DBSCAN(radius, min_samples=min_samples, metric="precomputed")
-    cluster = found.fit_predict(graph, sample_weight=copies if copies.max() > 1 else None)
-    edges = graph.tocoo()
-    from_core = np.isin(edges.row, found.core_sample_indices_)
-    edges.data *= from_core & (edges.data <= radius) & (cluster[edges.row] == cluster[edges.col])
-    edges.eliminate_zeros()
-    return edges.tocsr(), cluster
+    core = core_radius <= radius
+    start, rank = np.nonzero((lengths <= radius) & (core[:, None] | core[others]))
+    end, shape = others[start, rank], (len(points), len(points))
+
+    def graph(edges: Bools) -> Any:
+        return sparse.csr_array((lengths[start, rank][edges], (start[edges], end[edges])), shape)
+
+    # Cores within reach of each other form a cluster, and a point at its border joins it.
+    inner = core[start] & core[end]
+    cluster = np.full(len(points), -1)
+    parts = connected_components(graph(inner), directed=False)[1]
+    cluster[core] = np.unique(parts[core], return_inverse=True)[1]
+    border, anchor = np.where(core[start], [end, start], [start, end])[:, ~inner]
+    cluster[border] = cluster[anchor]
+    return graph(cluster[start] == cluster[end]), cluster
 
 
 def shortest_paths(points: Floats, copies: Ints, graph: Any, cluster: Ints) -> Paths:
@@ -80,30 +86,29 @@ def random_edges(towards: Ints, samples: Ints, random: np.random.RandomState) ->
     return samples
 
 
-def synthesise(
-    points: Floats,
-    copies: Ints,
-    paths: Paths,
-    count: int,
-    noise: float,
-    random: np.random.RandomState,
-) -> Floats:
-    """New samples: each a uniform point on an edge of a real sample's path, plus noise."""
-    real = np.repeat(np.arange(len(points)), copies * (paths.cluster >= 0))
-    real = random.permutation(real)
+def pick_samples(copies: Ints, paths: Paths, count: int, random: np.random.RandomState) -> Ints:
+    """The real samples from whose paths new ones are drawn."""
+    real = random.permutation(np.repeat(np.arange(len(copies)), copies * (paths.cluster >= 0)))
     real = real[paths.cluster[real].argsort(kind="stable")]
     # Evenly spaced picks give each cluster its share, to within one sample.
     picked = real[((np.arange(count) + 0.5) * len(real) / count).astype(np.int64)]
     # A centre has no path of its own, so it borrows the last edge of one that ends at it.
-    stand_in = np.arange(len(points))
-    last = np.flatnonzero(paths.towards[paths.towards] == paths.towards)
-    last = last[paths.towards[last] != last]
-    stand_in[paths.towards[last]] = last
-    outer = random_edges(paths.towards, stand_in[picked], random)
-    edge = points[paths.towards[outer]] - points[outer]
-    spread = noise * np.sqrt((edge**2).mean(axis=1, keepdims=True))
-    along = random.random_sample((count, 1))
-    return points[outer] + along * edge + spread * random.standard_normal(edge.shape)
+    stand_in, towards = np.arange(len(copies)), paths.towards
+    last = np.flatnonzero((towards[towards] == towards) & (towards != stand_in))
+    stand_in[towards[last]] = last
+    return stand_in[picked]
+
+
+def class_noise(points: Floats, count: int, random: np.random.RandomState) -> Floats:
+    """Gaussian rows with the correlations of ``points``, and a mean squared length of 1.
+
+    White noise would roughen curves and break ties between columns, which marks a row as made up.
+    """
+    centred = points - points.mean(axis=0)
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    variances = np.where(variances > 1e-12 * variances[-1], variances, 0)
+    root = axes * np.sqrt(ratio(variances, variances.sum())) @ axes.T
+    return random.standard_normal((count, points.shape[1])) @ root
 
 
 def _shaped_like(original: Any, values: Array) -> Any:
@@ -123,6 +128,9 @@ class GSDC(BaseEstimator):
     ----------
     share : a class under this share of the largest is filled up to it. 1 gives parity.
     noise : typical length of the Gaussian disturbance, as a share of its edge's length.
+    placement : where a new sample lies before the noise. "paper": on any edge of a real sample's
+        path to its centre, which shrinks the class inwards. "centred": on the path's first edge,
+        slid back by half its length so that the real sample is in its middle.
     radius : DBSCAN's radius. By default, and if it gives no cluster, the radius at which 95% of
         a class's samples are cores.
     min_samples : how many samples within the radius, itself included, make a sample a core.
@@ -139,14 +147,16 @@ class GSDC(BaseEstimator):
         self,
         share: float = MINORITY_SHARE,
         *,
-        noise: float = 0.5,
+        noise: float = 0.3,
+        placement: str = "centred",
         radius: float | None = None,
         min_samples: int = 3,
-        n_neighbors: int = 10,
+        n_neighbors: int = 5,
         random_state: Any = None,
     ) -> None:
         self.share = share
         self.noise = noise
+        self.placement = placement
         self.radius = radius
         self.min_samples = min_samples
         self.n_neighbors = n_neighbors
@@ -163,6 +173,8 @@ class GSDC(BaseEstimator):
         check_scalar(self.noise, "noise", Real, min_val=0)
         check_scalar(self.min_samples, "min_samples", Integral, min_val=2)
         check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
+        if self.placement not in ("centred", "paper"):
+            raise InputError(f"placement must be 'centred' or 'paper', not {self.placement!r}.")
         if self.radius is not None:
             check_scalar(self.radius, "radius", Real, min_val=0, include_boundaries="neither")
         rows, labels = validate_data(self, X, y, dtype=FLOATS)
@@ -188,5 +200,15 @@ class GSDC(BaseEstimator):
             return np.repeat(points, count, axis=0), 1
         found = density_graph(points, copies, self.radius, self.min_samples, self.n_neighbors)
         paths = shortest_paths(points, copies, *found)
-        new = synthesise(points, copies, paths, count, self.noise, random)
+        outer = pick_samples(copies, paths, count, random)
+        along = random.random_sample((count, 1))
+        if self.placement == "paper":
+            outer = random_edges(paths.towards, outer, random)
+        else:
+            along -= 0.5
+        step = points[paths.towards[outer]] - points[outer]
+        noise = (
+            self.noise * np.linalg.norm(step, axis=1)[:, None] * class_noise(points, count, random)
+        )
+        new = points[outer] + along * step + noise
         return new, int(paths.cluster.max()) + 1

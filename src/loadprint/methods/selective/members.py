@@ -88,7 +88,8 @@ class Bpnn:
     patience: int = 6
     batch_size: int = 64
     learning_rate: float = 0.005
-    weight_decay: float = 0.05
+    weight_decay: float = 0.1
+    sparsity: float = 0.0
 
     def __post_init__(self) -> None:
         if not (find_spec("jax") and find_spec("optax")):
@@ -97,7 +98,7 @@ class Bpnn:
                 "pip install '.[neural]', or choose CART members (selective-cart)."
             )
         for name, value in vars(self).items():
-            if name not in ("ramps", "weight_decay") and not value > 0:
+            if name not in ("ramps", "weight_decay", "sparsity") and not value > 0:
                 raise InputError(f"member_options: {name} must be above 0, not {value!r}.")
 
     def inputs(self, rows: Floats) -> Inputs:
@@ -118,7 +119,7 @@ class Bpnn:
             for _ in range(self.max_epochs)
         ]
         watched = random.permutation(len(lesson.held_y))[:_STOPPING_ROWS]
-        trained, _ = neural.train_networks(
+        trained = neural.train_networks(
             self.network.logits,
             [neural.initial_weights(shapes, random) for _ in seeds],
             np.array([bootstrap(seed, n_rows) for seed in seeds]),
@@ -127,6 +128,7 @@ class Bpnn:
             (lesson.held_rows[watched], lesson.held_y[watched]),
             rate=self.learning_rate,
             decay=self.weight_decay,
+            sparsity=self.sparsity,
             patience=self.patience,
         )
         return [self.network(n_features, weights) for weights in trained]
@@ -140,7 +142,7 @@ class Lstm(Bpnn):
     hidden: int = 16
     max_epochs: int = 20
     patience: int = 4
-    learning_rate: float = 0.01
+    learning_rate: float = 0.03
     steps: int = 8
 
     def shapes(self, n_features: int, n_classes: int) -> list[tuple[int, ...]]:

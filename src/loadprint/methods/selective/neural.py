@@ -15,7 +15,7 @@ Logits = Callable[[Any, Any, Any], Any]
 Weights = tuple[Floats, ...]
 
 
-@partial(jax.jit, static_argnames=("logits", "patience"))
+@partial(jax.jit, static_argnames=("logits", "sparsity"))
 def _train(
     logits: Logits,
     starts: Any,
@@ -25,22 +25,26 @@ def _train(
     stopping: Any,
     rate: float,
     decay: float,
+    sparsity: float,
     patience: int,
 ) -> Any:
-    adam = optax.adamw(rate, weight_decay=decay)
+    steps = schedule.shape[0] * schedule.shape[1]
+    adam = optax.adamw(optax.cosine_decay_schedule(rate, steps), weight_decay=decay)
     rows, wanted = training
 
     def loss(weights: Any, batch: Any) -> Any:
-        return optax.softmax_cross_entropy(logits(jnp, weights, rows[batch]), wanted[batch]).mean()
+        error = optax.softmax_cross_entropy(logits(jnp, weights, rows[batch]), wanted[batch]).mean()
+        if not sparsity:
+            return error
+        # A group lasso, which silences whole inputs.
+        return error + sparsity * jnp.sqrt((weights[0] ** 2).sum(axis=1) + 1e-8).sum()
 
     def step(state: Any, batch: Any) -> Any:
         weights, moments = state
         change, moments = adam.update(jax.grad(loss)(weights, batch), moments, weights)
         return (optax.apply_updates(weights, change), moments), None
 
-    def train_member(member: Any) -> Any:
-        start, sample = member
-
+    def train_member(start: Any, sample: Any) -> Any:
         def epoch(loop: Any) -> Any:
             number, state, best, lowest, best_number = loop
             state, _ = jax.lax.scan(step, state, sample[schedule[number]])
@@ -57,15 +61,9 @@ def _train(
             return (loop[0] < len(schedule)) & (loop[0] - loop[4] <= patience)
 
         first = (0, (start, adam.init(start)), start, jnp.float32(jnp.inf), 0)
-        epochs, _, best, _, _ = jax.lax.while_loop(going, epoch, first)
-        return best, epochs
+        return jax.lax.while_loop(going, epoch, first)[2]
 
-    return MAP(train_member)((starts, samples))
-
-
-import os
-
-MAP = jax.vmap if os.environ.get("VMAP") else lambda f: partial(jax.lax.map, f)
+    return jax.vmap(train_member)(starts, samples)
 
 
 def initial_weights(shapes: Sequence[tuple[int, ...]], random: np.random.Generator) -> Weights:
@@ -87,9 +85,10 @@ def train_networks(
     *,
     rate: float,
     decay: float,
+    sparsity: float,
     patience: int,
-) -> tuple[list[Weights], Ints]:
-    """Each network's weights at its best epoch, and the number of epochs that it ran.
+) -> list[Weights]:
+    """Each network's weights at its best epoch.
 
     ``samples`` holds each network's training rows, and ``schedule``, of shape (epochs, batches,
     batch size), the places in that sample which each step reads. A network stops ``patience``
@@ -98,7 +97,7 @@ def train_networks(
     indicators = np.eye(len(starts[0][-1]), dtype=np.float32)
     data = [(np.ascontiguousarray(x, np.float32), indicators[y]) for x, y in (training, stopping)]
     stacked = tuple(np.stack(layer) for layer in zip(*starts, strict=True))
-    best, epochs = _train(
-        logits, stacked, samples, schedule, data[0], data[1], rate, decay, patience
+    best = _train(
+        logits, stacked, samples, schedule, data[0], data[1], rate, decay, sparsity, patience
     )
-    return list(zip(*(np.asarray(layer) for layer in best), strict=True)), np.asarray(epochs)
+    return list(zip(*(np.asarray(layer) for layer in best), strict=True))

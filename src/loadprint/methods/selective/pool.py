@@ -9,7 +9,7 @@ from sklearn.base import clone
 from loadprint.arrays import Array, Bools, Floats, Ints, offsets_of
 from loadprint.methods.forest import Forest
 from loadprint.methods.selective.members import Kind, Lesson, train_members
-from loadprint.methods.selective.vote import Inputs, Member, Vote
+from loadprint.methods.selective.vote import Inputs, Member, Vote, spreads
 
 
 def hold_out(y: Ints, groups: Array | None, share: float, random: np.random.RandomState) -> Bools:
@@ -38,18 +38,14 @@ class Pool:
     right: Bools  # (members, held-out rows)
     sampler: Any
 
-    def judged_vote(self, chosen: Ints, hard: bool = False) -> Vote:
-        """The vote of these members as they were judged, knowing no held-out row."""
-        return Vote(self.inputs, tuple(self.members[each] for each in chosen), hard)
-
-    def final_vote(self, chosen: Ints, hard: bool = False) -> Vote:
-        """The same, once each tree has counted all rows into its leaves.
+    def vote(self, chosen: Ints, hard: bool = False) -> Vote:
+        """The vote of these members, once each tree has counted all rows into its leaves.
 
         That wins back most of what holding rows out and bootstrapping cost, and keeps the splits.
         """
         rows = np.concatenate([self.lesson.rows, self.lesson.held_rows])
         y = np.concatenate([self.lesson.y, self.lesson.held_y])
-        members = self.judged_vote(chosen).members
+        members = [self.members[each] for each in chosen]
         final = [m.recounted(rows, y) if isinstance(m, Forest) else m for m in members]
         return Vote(self.inputs, tuple(final), hard)
 
@@ -77,7 +73,7 @@ def train_pool(
         if sampler.get_params().get("random_state", 0) is None:
             sampler.set_params(random_state=sampler_seed)
         # On one scale, so that no column rules the distances by its unit alone.
-        spread = Inputs.standardising(taught).spread
+        spread = spreads(taught)
         balanced, taught_y = sampler.fit_resample(taught / spread, taught_y)
         taught = (balanced * spread).astype(rows.dtype)
     lesson = Lesson(inputs(taught), taught_y, inputs(rows[held]), y[held], n_classes)

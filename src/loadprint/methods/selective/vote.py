@@ -31,6 +31,12 @@ def with_ramps(rows: Floats) -> Floats:
     return views.reshape(VIEWS * len(level), len(rows)).T
 
 
+def spreads(rows: Floats) -> Floats:
+    """Each column's standard deviation, or 1 if it has none."""
+    deviations = rows.std(axis=0, dtype=np.float64)
+    return np.where((np.ptp(rows, axis=0) > 0) & (deviations > 0), deviations, 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Inputs:
     """Turns rows into what members are shown: with ramps or without, standardised or not."""
@@ -50,8 +56,7 @@ class Inputs:
     def standardising(cls, rows: Floats, ramps: bool = False) -> Inputs:
         """Inputs that have mean 0 and variance 1 over these rows."""
         shown = cls(rows.shape[1], ramps)(rows)
-        spread = np.where(np.ptp(shown, axis=0) > 0, shown.std(axis=0, dtype=np.float64), 1)
-        return cls(rows.shape[1], ramps, shown.mean(axis=0, dtype=np.float64), spread)
+        return cls(rows.shape[1], ramps, shown.mean(axis=0, dtype=np.float64), spreads(shown))
 
     @property
     def n_features(self) -> int:
