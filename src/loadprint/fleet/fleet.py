@@ -43,7 +43,8 @@ class Fleet:
         ``meter_id``, ``n_days``, ``unit`` ("kWh", or null if unknown) and its own step in
         ``minutes``.
     set_aside : table of days that have readings but do not pass as behaviour
-        ``meter_id``, ``date`` and ``reason`` ("zero", "stuck", "estimated" or "incomplete").
+        ``meter_id``, ``date`` and ``reason`` ("zero", "stuck", "estimated", "incomplete", or
+        "exporting" for a day with export and no import).
     findings : table
         All that was repaired or set aside; see :mod:`loadprint.findings`.
     weekend : the days off, with Monday as 0, in the order in which they come.

@@ -41,26 +41,51 @@ def estimate_shares(even: Floats, shares: Floats) -> Floats:
     return shares
 
 
-def fit_temperature(scores: Floats, y: Ints, shares: Floats) -> tuple[float, float]:
-    """The factor on scores (meters, views, classes) with the least log loss, and that loss."""
-    counts = np.bincount(y, minlength=len(shares))
-    weights = np.where(counts[y] > 2, shares[y] * len(y) / counts[y], 1)
-    weights /= weights.sum()
-    centred = scores - scores.max(axis=2, keepdims=True)
-    own = np.arange(len(shares)) == y[:, None, None]
-    # As in Platt's method, a little doubt keeps the factor finite when no answer is wrong.
-    doubt = 1 / (len(y) + 2)
-    rival = np.where(own, -np.inf, centred).max(axis=2)
-    aim = (1 - doubt) * (centred * own).sum(axis=2) + doubt * rival
-    low, high = np.array([-7, 6]) - np.log(np.abs(aim - rival).mean() + 1e-9)
-    for _ in range(14):
-        factor = np.exp((low + high) / 2)
-        mass = np.exp(factor * centred) * shares
-        total = mass.sum(axis=2)
-        slope = weights @ (np.einsum("mvc,mvc->mv", mass, centred) / total - aim).mean(axis=1)
-        low, high = (low, np.log(factor)) if slope > 0 else (np.log(factor), high)
-    loss = weights @ ((np.log(total) - factor * aim).mean(axis=1) - np.log(shares[y]))
-    return float(factor), float(loss)
+def fit_scaling(
+    clues: Floats, y: Ints, shares: Floats, freedom: float = 0.0
+) -> tuple[Floats, Floats, Floats, float]:
+    """Turn held-out clues (meters, views, classes, clues) into log likelihoods, by least log loss.
+
+    Returns a weight for each clue; for each class an extra weight on the first clue and a bias,
+    both with prior variance ``freedom``; and the loss for each meter.
+    """
+    meters, views, k, count = clues.shape
+    flat = clues.reshape(-1, k, count).astype(np.float64)
+    first, own = flat[..., 0], np.eye(k)[np.repeat(y, views)]
+    as_mixed = shares[y] / np.bincount(y)[y]  # weighs the meters as if they came in these shares
+    weights = np.repeat(as_mixed * meters / as_mixed.sum(), views)[:, None] / views
+    # As in Platt's method, a little doubt keeps the weights finite when no answer is wrong.
+    rival = np.eye(k)[np.where(own, -np.inf, first).argmax(axis=1)]
+    aim = own + (rival - own) / (meters + 2)
+    stiffness = np.concatenate([np.full(count, 1e-4), np.full(2 * k, 1 / max(freedom, 1e-9))])
+
+    def loss(theta: Floats) -> tuple[float, Floats]:
+        logits = flat @ theta[:count] + first * theta[count:-k] + theta[-k:] + np.log(shares)
+        logits -= logits.max(axis=1, keepdims=True)
+        logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
+        return stiffness @ theta**2 / 2 - (weights * aim * logits).sum(), np.exp(logits)
+
+    def by_parameter(per_class: Floats) -> Floats:
+        return np.hstack([np.einsum("nk,nkc->nc", per_class, flat), per_class * first, per_class])
+
+    theta = np.zeros(len(stiffness))
+    value, said = loss(theta)
+    for _ in range(40):  # Newton's method: the loss is convex
+        slope = by_parameter(weights * (said - aim)).sum(axis=0) + stiffness * theta
+        mass, mean = weights * said, by_parameter(said)
+        curve = np.diag(stiffness) - mean.T @ (weights * mean)
+        shared = np.array([by_parameter(mass * flat[..., c]).sum(axis=0) for c in range(count)])
+        curve[:count] += shared
+        curve[count:, :count] += shared[:, count:].T
+        moments = [np.diag((mass * first**power).sum(axis=0)) for power in range(3)]
+        curve[count:, count:] += np.block([moments[:0:-1], moments[1::-1]])
+        step = np.linalg.solve(curve, slope)
+        if slope @ step < 1e-3:
+            break
+        while (tried := loss(theta - step))[0] > value:
+            step /= 2
+        theta, (value, said) = theta - step, tried
+    return theta[:count], theta[count:-k], theta[-k:], value / meters
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +109,8 @@ class Calibration:
         scores, y = scores[tried], y[tried]
         if not len(y):
             return cls(days, 1.0, np.zeros(len(shares)), 2.0)
-        temperature, _ = fit_temperature(scores, y, shares)
+        scores = scores - scores.max(axis=2, keepdims=True)
+        temperature = max(float(fit_scaling(scores[..., None], y, shares)[0][0]), 1e-6)
         even = softmax(temperature * scores)
         return cls(days, temperature, _floors(even, y), _bar(with_shares(even, shares), y))
 

@@ -9,7 +9,7 @@ import numpy as np
 from loadprint.arrays import Bools, Floats, Ints, group_means
 from loadprint.methods.fingerprint.describe import Fingerprints
 from loadprint.methods.fingerprint.features import WIDTH
-from loadprint.methods.fingerprint.ridge import Scaler
+from loadprint.methods.fingerprint.ridge import Scaler, main_axes
 from loadprint.methods.fingerprint.sizes import Sizes
 from loadprint.methods.folds import dealt_folds
 from loadprint.stored import require, require_floats
@@ -66,12 +66,7 @@ class Familiarity:
         scaler = Scaler(plain.mean(axis=0), gain)
         centres = (centres - scaler.mean) * gain
         apart = (scaler(views, 30) - centres[own, None]).reshape(-1, WIDTH)
-        # Two rounds of subspace iteration find the main axes well enough, and far sooner than eigh.
-        count = min(AXES, len(apart) // 3 + 1)
-        axes = np.random.default_rng(0).standard_normal((WIDTH, count), dtype=np.float32)
-        for _ in range(2):
-            axes = np.linalg.qr(apart.T @ (apart @ axes))[0]
-        return cls(scaler, axes, centres, None, np.zeros(2))
+        return cls(scaler, main_axes(apart, AXES), centres, None, np.zeros(2))
 
     def _distances(self, features: Floats) -> Floats:
         rows = self.scaler(features, 30)

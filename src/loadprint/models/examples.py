@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
@@ -13,7 +14,6 @@ import polars as pl
 
 from loadprint import findings
 from loadprint.arrays import Bools, Floats, Ints
-from loadprint.errors import InputError
 from loadprint.fleet.fleet import MIN_DAYS, Fleet
 from loadprint.fleet.lazy import Readings, as_batches
 from loadprint.methods.fingerprint.describe import Fingerprints, describe, fingerprint
@@ -60,15 +60,21 @@ class Examples:
         )
 
 
+def _among(ids: pl.Series, others: pl.Series) -> Bools:
+    return ids.is_in(others.implode()).to_numpy()
+
+
 def _boil_down(
     wanted: pl.Series, bands: tuple[Band, ...], keep_days: bool, seed: int, fleet: Fleet
-) -> tuple[pl.Series, Examples | None]:
+) -> tuple[pl.Series, pl.Series, Examples | None]:
+    """A batch's ids, those of its wanted meters that are too short, and examples of the rest."""
     read = fleet.ids
-    fleet = fleet[read.is_in(wanted.implode()).to_numpy()].judged()
+    # Labels may have lost their leading zeros; the matching proper comes once all ids are known.
+    fleet = fleet[_among(*(ids.str.strip_chars_start("0") for ids in (read, wanted)))].judged()
     fleet = fleet.keep_days(~vacant_days(fleet))
-    fleet = fleet[fleet.counts >= MIN_DAYS]
+    short, fleet = fleet.ids.filter(fleet.counts < MIN_DAYS), fleet[fleet.counts >= MIN_DAYS]
     if not len(fleet):
-        return read, None
+        return read, short, None
     whole, signs = describe(fleet)
     draws = meter_draws(fleet, seed, len(bands), max(len(band.views) for band in BANDS), 5)
     views = []
@@ -80,8 +86,10 @@ def _boil_down(
         views.append(replace(prints, features=prints.features.astype(np.float16)))
     table = fleet.meters.select("meter_id", days="n_days")
     keys = twin_keys(fleet, signs.week)
-    return read, Examples(
-        table, bands, tuple(views), signs.week, keys, fleet if keep_days else None
+    return (
+        read,
+        short,
+        Examples(table, bands, tuple(views), signs.week, keys, fleet if keep_days else None),
     )
 
 
@@ -100,14 +108,24 @@ def _join(parts: list[Examples]) -> Examples:
     return replace(joined, fleet=Fleet.concat(fleets) if fleets else None)
 
 
-def _sample(table: pl.DataFrame, seed: int) -> pl.Series:
-    message = f"training takes {MOST_METERS:,} of the {table.height:,} labelled meters"
-    findings.announce(findings.finding("training_sample", message))
-    lot = np.array([zlib.crc32(meter_id.encode(), seed) for meter_id in table["meter_id"]])
-    turn = pl.lit(pl.Series(lot)).alias("lot")
-    drawn = table.with_columns(turn).sort("lot", "meter_id")
+def _sample(matched: pl.DataFrame, seed: int) -> pl.Series:
+    if matched.height > MOST_METERS:
+        message = f"training takes {MOST_METERS:,} of the {matched.height:,} labelled meters"
+        findings.announce(findings.finding("training_sample", message))
+    lots = [zlib.crc32(meter_id.encode(), seed) for meter_id in matched["meter_id"]]
+    drawn = matched.select("meter_id", "label", lot=pl.Series(lots)).sort("lot", "meter_id")
     drawn = drawn.with_columns(turn=pl.int_range(pl.len()).over("label"))
     return drawn.sort("turn", "lot", "meter_id")["meter_id"].head(MOST_METERS)
+
+
+def _match(ids: Iterable[pl.Series], table: pl.DataFrame) -> pl.DataFrame:
+    """The labels of the meters read, by id. Labels that came as numbers stay numbers."""
+    own = table["label"].unique()
+    as_text = table.with_columns(pl.col("label").cast(pl.String))
+    matched = match_labels(pl.concat(ids).sort(), as_text).drop("position")
+    if own.dtype == pl.String:
+        return matched
+    return matched.with_columns(pl.col("label").replace_strict(own.cast(pl.String), own))
 
 
 def gather(
@@ -116,37 +134,25 @@ def gather(
     """The examples to train these methods on, and the labels of all labelled meters read."""
     batches = as_batches(readings)
     table = label_table(batches, labels)
-    wanted = table["meter_id"]
-    if table.height > MOST_METERS:
-        read = pl.concat(batches.map(attrgetter("ids"), "Finding meters"))
-        present = table.filter(wanted.is_in(read.implode()))
-        wanted = _sample(present, seed) if present.height > MOST_METERS else wanted
+    matched, wanted = None, table["meter_id"]
+    if wanted.n_unique() > MOST_METERS:
+        matched = _match(batches.map(attrgetter("ids"), "Finding meters"), table)
+        wanted = _sample(matched, seed)
     # Other methods use fingerprints only to tell the unfamiliar, for which fewer views do.
     bands = BANDS if "auto" in methods else tuple(band.brief() for band in BANDS)
     job = partial(_boil_down, wanted, bands, set(methods) != {"auto"}, seed)
-    ids, parts = zip(*batches.map(job, "Reading labelled meters"), strict=True)
-
-    read = pl.concat(ids).sort()
-    matched = match_labels(read, table.with_columns(pl.col("label").cast(pl.String)))
-    matched = matched.drop("position", "label").join(
-        table["meter_id", "label"], on="meter_id", maintain_order="left"
-    )
-    usable = pl.concat([wanted.clear(), *(part.table["meter_id"] for part in parts if part)])
-    tried = matched["meter_id"].filter(matched["meter_id"].is_in(wanted.implode()))
-    short = ~tried.is_in(usable.implode())
-    leave_out_short(tried, short.to_numpy())
-    matched = matched.filter(~pl.col("meter_id").is_in(tried.filter(short).implode()))
+    ids, short, parts = zip(*batches.map(job, "Reading labelled meters"), strict=True)
+    matched = _match(ids, table) if matched is None else matched
+    too_short = _among(matched["meter_id"], pl.concat(short))
+    leave_out_short(matched["meter_id"], too_short)
+    matched = matched.filter(~too_short)
 
     examples = _join([part for part in parts if part])
     if classes is not None:
         pooled, names, paths = pool_rare(matched["label"].cast(pl.String), classes)
         matched = matched.with_columns(label=pooled).drop_nulls("label")
         examples = replace(examples, level_names=names, paths=paths)
-        examples = examples[
-            examples.table["meter_id"].is_in(matched["meter_id"].implode()).to_numpy()
-        ]
-        if not len(examples):
-            raise InputError("no class has 3 labelled meters at any level. Label more meters.")
+    examples = examples[_among(examples.table["meter_id"], matched["meter_id"])]
     own = matched.select("meter_id", "label", total=pl.len().over("label"))
     table = examples.table.join(own, on="meter_id", maintain_order="left")
     table = table.with_columns(stands_for=pl.col("total") / pl.len().over("label")).drop("total")

@@ -26,11 +26,11 @@ def _in_order(fleet: Any, labels: Any) -> Array:
 
 
 def label_table(fleet: Any, labels: Any) -> pl.DataFrame:
-    """One row for each meter, from a table, its path, or an array in a fleet's order."""
+    """Ids and labels, from a table, its path, or an array in a fleet's order."""
     if not _is_table(labels):
         given = pl.Series(_in_order(fleet, labels).tolist(), strict=False)
         return pl.DataFrame({"meter_id": fleet.ids, "label": given}).fill_nan(None).drop_nulls()
-    return read_labels(labels).unique(["meter_id", "label"], maintain_order=True)
+    return read_labels(labels)
 
 
 def leave_out_short(meter_ids: pl.Series, short: Bools) -> None:

@@ -10,7 +10,8 @@ import polars as pl
 
 from loadprint import findings
 from loadprint.arrays import Floats
-from loadprint.errors import some
+from loadprint.errors import InputError, some
+from loadprint.reading.labels import read_classes
 from loadprint.stored import require
 
 ENOUGH_METERS = 3
@@ -56,8 +57,6 @@ def pool_rare(labels: pl.Series, classes: Any) -> tuple[pl.Series, tuple[str, ..
     Returns each meter's class (null if even its top level has too few), the levels' names, and
     each class's path through them.
     """
-    from loadprint.reading.labels import read_classes
-
     table = read_classes(classes).drop("price", strict=False)
     known: dict[str, tuple[str | None, ...]] = {}
     for level in reversed(range(table.width)):  # a register may hold a sector in place of a code
@@ -83,6 +82,8 @@ def pool_rare(labels: pl.Series, classes: Any) -> tuple[pl.Series, tuple[str, ..
                 paths[name] = (*(None,) * level, *waiting[members[0]][level:])
                 renamed |= dict.fromkeys(members, name)
                 waiting = {label: path for label, path in waiting.items() if label not in members}
+    if len(paths) < 2:
+        raise InputError(f"two classes need {ENOUGH_METERS} labelled meters each, at some level.")
     if pooled := [label for label, name in renamed.items() if name != label]:
         message = f"codes with under {ENOUGH_METERS} meters joined a broader class: {some(pooled)}"
         _tell("classes_pooled", message, len(pooled))

@@ -1,6 +1,7 @@
 """The only classes that a model file may name, and the module of each."""
 
 PARTS = {
+    "Bends": "methods.fingerprint.ridge",
     "Calibration": "methods.calibration",
     "ClassModel": "methods.tnpe.library",
     "ClockCheck": "methods.clock",
@@ -20,7 +21,9 @@ PARTS = {
     "PatternModel": "models.patterns",
     "Perceptron": "methods.networks",
     "Recurrent": "methods.networks",
+    "Ridge": "methods.fingerprint.ridge",
     "Scaler": "methods.fingerprint.ridge",
+    "Scaling": "methods.fingerprint.auto",
     "Settings": "methods.tnpe.settings",
     "Sizes": "methods.fingerprint.sizes",
     "Vote": "methods.selective.vote",

@@ -1,6 +1,5 @@
 """The mix of classes in a fleet: as the user gives it, and as the meters suggest it."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,17 +10,10 @@ from loadprint.arrays import Floats
 from loadprint.errors import InputError, some
 from loadprint.methods.calibration import estimate_shares
 from loadprint.models.levels import Levels
+from loadprint.reading.labels import read_shares
 
 _MIX_METERS = 30  # fewer say nothing about a mix
 _MIX_DIFFERS = 0.25  # the share of meters that would have to change class
-
-
-def _given(shares: Any) -> list[tuple[Any, Any]]:
-    if isinstance(shares, Mapping):
-        return list(shares.items())
-    from loadprint.reading.labels import read_shares
-
-    return list(read_shares(shares).iter_rows())
 
 
 def class_shares(
@@ -35,19 +27,17 @@ def class_shares(
     own = [str(name).casefold() for name in classes]
     paths = levels.paths if levels else [()] * len(own)
     result, named = np.zeros(len(own)), np.zeros(len(own), dtype=bool)
-    for name, share in _given(shares):
+    for name, share in read_shares(shares).iter_rows():
         key = str(name).strip().casefold()
         members = np.array([key == each for each in own])
         if not members.any():
             members = np.array([key in [(g or "").casefold() for g in path] for path in paths])
         if not members.any():
             raise InputError(f"the shares name {name!r}, but the classes are {some(classes, 20)}.")
-        if not 0 <= share < np.inf or (members & named).any():
-            raise InputError(f"{name!r} needs one share, and it must be a number from 0 up.")
+        if (members & named).any():
+            raise InputError(f"the shares name {name!r} twice, alone or within a broader class.")
         result += share * members * usual / usual[members].sum()
         named |= members
-    if not result.any():
-        raise InputError("the shares give no class a share above 0.")
     if not named.all():
         whole = 1 if result.sum() <= 1.001 else 100
         if result.sum() > 100.1:

@@ -161,11 +161,10 @@ def update(
     Returns the new model and a row for each meter offered: ``meter_id``, ``label``, and ``new``,
     which is whether it brought behaviour that the model did not know.
     """
-    from loadprint.models.hierarchical import scorer_after_update
+    from loadprint.models.hierarchical import HierarchicalScorer, train_online
 
-    if not (
-        isinstance(model, MeterModel) and model.scorer and getattr(model.scorer, "updatable", False)
-    ):
+    scorer = getattr(model, "scorer", None)
+    if not (isinstance(scorer, HierarchicalScorer) and scorer.updatable):
         raise InputError(
             "this model was not trained with --updatable, so it holds no days to add to. "
             "Train one with --updatable, or train again with all the labels."
@@ -177,7 +176,7 @@ def update(
     added = sorted(set(given) - set(model.classes))
     classes = (*model.classes, *added)
     y = np.array([classes.index(label) for label in given])
-    scorer, new, _ = scorer_after_update(model.scorer, examples.fleet, y, len(classes), seed=seed)
+    scorer, new, _ = train_online(scorer, examples.fleet, y, len(classes), seed=None)
 
     judges, clock = model.judges, model.clock
     if new.any():

@@ -156,8 +156,9 @@ def _contrasts(habits: _Habits) -> Floats:
     means /= np.maximum(picks.sum(axis=2, keepdims=True), 1)
     busy, late, quiet, early = means.transpose(1, 0, 2)
     gain = busy - quiet
-    less_night = np.eye(24, dtype=np.float32) - _PARTS[1]
-    variance = ((less_night @ habits.covariance) * less_night).sum(axis=2)
+    with_night = habits.covariance[..., :5].sum(axis=2) / 5
+    variance = np.einsum("mii->mi", habits.covariance) - 2 * with_night  # of each hour less night
+    variance += with_night[:, :5].mean(axis=1, keepdims=True)
     return _row(
         (_row(busy, quiet) - habits.floor) / swing,
         gain / (np.abs(gain).mean(axis=1, keepdims=True) + _TINY),

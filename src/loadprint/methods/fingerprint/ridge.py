@@ -13,15 +13,10 @@ import numpy as np
 from loadprint.arrays import Floats, Ints, ratio
 from loadprint.stored import require_floats
 
-BENDS = 192
+BENDS = 128
+BEND_AXES = 24
 BEND_WEIGHT = 0.5
-PENALTIES = (3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003)
-TOLERANCE = 0.01
-
-
-def row_products(rows: Floats, matrix: Floats) -> Floats:
-    """``rows @ matrix`` in float64, so that a row's company cannot show in rounded results."""
-    return rows.astype(np.float64) @ matrix.astype(np.float64)
+PENALTIES = (3.0, 1.0, 0.5, 0.25, 0.1, 0.03, 0.01)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,29 +39,59 @@ class Scaler:
 
 
 @dataclass(frozen=True, eq=False)
+class Bends:
+    """Random cosines of the main axes, which let a class be made of unlike kinds of meter."""
+
+    axes: Floats  # (features, axes)
+    mix: Floats  # (axes, bends)
+    phases: Floats  # (bends,)
+
+    def __post_init__(self) -> None:
+        require_floats(self.phases, None)
+        require_floats(self.axes, None, None)
+        require_floats(self.mix, self.axes.shape[1], len(self.phases))
+
+    @classmethod
+    def fit(cls, scaled: Floats, count: int, seed: int) -> Bends:
+        rng, axes = np.random.default_rng(seed), main_axes(scaled, BEND_AXES)
+        spread = np.linalg.norm(scaled @ axes) / len(scaled) ** 0.5 + 1e-6
+        mix = rng.standard_normal((axes.shape[1], count), dtype=np.float32) / spread
+        return cls(axes, mix, rng.uniform(0, 2 * np.pi, count).astype(np.float32))
+
+    def __call__(self, scaled: Floats) -> Floats:
+        """The scaled features and their bends, as rows of about unit length."""
+        bent = np.cos(scaled @ self.axes @ self.mix + self.phases)
+        weight = (2 * BEND_WEIGHT / max(len(self.phases), 1)) ** 0.5
+        return np.hstack([scaled / scaled.shape[1] ** 0.5, bent * weight])
+
+
+@dataclass(frozen=True, eq=False)
 class Ridge:
     """Scores near 1 for a meter's own class and near 0 for the others."""
 
     scaler: Scaler
-    directions: Floats  # (features, bends): random, but drawn where the training meters differ
-    phases: Floats  # (bends,)
+    bends: Bends
     weights: Floats  # (features + bends, classes)
     bias: Floats  # (classes,)
 
     def __post_init__(self) -> None:
-        require_floats(self.phases, None)
+        width = len(self.scaler.mean)
         require_floats(self.bias, None)
-        require_floats(self.directions, len(self.scaler.mean), len(self.phases))
-        require_floats(self.weights, sum(self.directions.shape), len(self.bias))
+        require_floats(self.bends.axes, width, None)
+        require_floats(self.weights, width + len(self.bends.phases), len(self.bias))
 
     def scores(self, features: Floats) -> Floats:
-        scaled = self.scaler(features).astype(np.float64)
-        return row_products(_expand(scaled, self.directions, self.phases), self.weights) + self.bias
+        # In float64, so that a meter's company in a batch cannot show in rounded results.
+        return self.bends(self.scaler(features).astype(np.float64)) @ self.weights + self.bias
 
 
-def _expand(scaled: Floats, directions: Floats, phases: Floats) -> Floats:
-    bends = np.cos(scaled @ directions + phases) * (2 * BEND_WEIGHT / max(len(phases), 1)) ** 0.5
-    return np.hstack([scaled / scaled.shape[1] ** 0.5, bends])
+def main_axes(rows: Floats, most: int) -> Floats:
+    """Roughly the first principal axes, by subspace iteration: far sooner than an eigensolver."""
+    shape = (rows.shape[1], min(most, len(rows) // 3 + 1))
+    axes = np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
+    for _ in range(2):
+        axes = np.linalg.qr(rows.T @ (rows @ axes))[0]
+    return axes
 
 
 def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
@@ -95,12 +120,8 @@ def fit_ridge(
     meters, n_views, width = views.shape
     scaler = Scaler.fit(views[:, 0].astype(np.float32))
     scaled = scaler(views.reshape(-1, width))
-    rng = np.random.default_rng(seed)
-    plain = scaled[::n_views]
-    directions = plain.T @ rng.standard_normal((meters, bends), dtype=np.float32)
-    directions /= np.linalg.norm(plain @ directions, axis=0) / meters**0.5 + 1e-6
-    phases = rng.uniform(0, 2 * np.pi, bends).astype(np.float32)
-    rows = _expand(scaled, directions, phases)
+    bent = Bends.fit(scaled[::n_views], bends, seed)
+    rows = bent(scaled)
 
     counts = np.bincount(y, minlength=n_classes)
     by_meter = meters / np.count_nonzero(counts) / counts[y] if balanced else np.ones(meters)
@@ -120,14 +141,12 @@ def fit_ridge(
         fitted = (damped.reshape(len(design), -1) @ moments).reshape(goal.shape)
         missed = np.linalg.solve(np.eye(n_views) - leverage, goal - fitted)
         tries.append(((missed**2).sum(), penalty, targets - missed / root[..., None]))
-    # New sites differ more than held-out meters do, so take the strongest penalty that does well.
-    good = min(error for error, _, _ in tries) * (1 + TOLERANCE)
-    _, penalty, held_out = next(each for each in tries if each[0] <= good)
+    _, penalty, held_out = min(tries, key=lambda each: each[0])
     weights = axes @ (moments / (squares + penalty)[:, None])
 
     zero, gain = _class_scales(held_out[:, 0], y, counts)
     final = (weights * gain).astype(np.float32)
-    ridge = Ridge(scaler, directions, phases, final[:-1], final[-1] - zero * gain)
+    ridge = Ridge(scaler, bent, final[:-1], final[-1] - zero * gain)
     return ridge, (held_out - zero) * gain
 
 

@@ -91,7 +91,7 @@ def _intervals(
     return {name: (float(low), float(high)) for name, (low, high) in bounds.items()}
 
 
-def _calibration(top: Floats, right: Floats, weights: Floats) -> tuple[pl.DataFrame, float]:
+def calibration_bins(top: Floats, right: Floats, weights: Floats) -> tuple[pl.DataFrame, float]:
     bins = np.minimum((top * BINS).astype(int), BINS - 1)
     mass = np.bincount(bins, weights)
     said, found = (ratio(np.bincount(bins, weights * each), mass) for each in (top, right))
@@ -123,7 +123,7 @@ def score_answers(
     top, right = answers["probability"].to_numpy(), (y == said).astype(float)
     matrix = metrics.confusion(y, said, len(classes), weights)
     counts = np.bincount(y, minlength=len(classes))
-    calibration, error = _calibration(top, right, weights)
+    calibration, error = calibration_bins(top, right, weights)
     minority = metrics.minority_classes(metrics.confusion(y, said, len(classes)))
     figures: dict[str, float | None] = {
         **metrics.headline(matrix, minority),
