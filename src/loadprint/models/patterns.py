@@ -1,6 +1,6 @@
 """Saved patterns of days and segments of meters, to apply unchanged to other readings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,12 @@ def sums_by(keys: Ints, rows: Floats, n_keys: int) -> Floats:
     """Add up the rows that share a key, where keys run from 0 up to ``n_keys``."""
     offsets = offsets_of(np.bincount(keys, minlength=n_keys))
     return run_sums(rows[np.argsort(keys, kind="stable")], offsets)
+
+
+def with_days(fleet: Fleet, slots: int) -> Fleet:
+    """The meters that have a usable day, on this grid. The others' step does not matter."""
+    held = fleet if fleet.counts.all() else fleet[fleet.counts > 0]
+    return held.regrid(slots) if len(held) else replace(held, values=np.zeros((0, slots), "f4"))
 
 
 def week_shapes(fleet: Fleet) -> Floats:

@@ -9,8 +9,8 @@ import numpy as np
 from loadprint.arrays import Floats, Ints, ratio
 
 MOST_SHAPES = 12
-#: One more shape must explain this share of the variance...
-MIN_GAIN = 0.015
+#: One more shape must explain this share of the variance that is left...
+MIN_GAIN = 0.04
 #: ...and no two may be closer than this root mean square, where a whole shape measures 1.
 MIN_GAP = 0.12
 #: A shape that fewer rows have is not typical.
@@ -82,7 +82,7 @@ def _seeded(shapes: Floats, count: int, rng: np.random.Generator) -> Floats:
 def _grown(shapes: Floats, most: int, rng: np.random.Generator) -> Floats:
     """Add shapes one at a time, and keep the most that were each worth adding."""
     best = centres = shapes.mean(axis=0, keepdims=True)
-    total = kept = misfit(shapes, centres).sum()
+    kept = misfit(shapes, centres).sum()
     # A step can fail by an unlucky start, so the search goes on for two more.
     while len(centres) < min(most, len(best) + 3):
         more = _add_centre(shapes, centres, rng)
@@ -92,7 +92,7 @@ def _grown(shapes: Floats, most: int, rng: np.random.Generator) -> Floats:
         left = misfit(shapes, centres).sum()
         gaps = np.sqrt(((centres[:, None] - centres) ** 2).mean(axis=2))
         distinct = gaps[np.triu_indices(len(centres), 1)].min() >= MIN_GAP
-        if distinct and kept - left >= MIN_GAIN * total * (len(centres) - len(best)):
+        if distinct and left <= kept * (1 - MIN_GAIN) ** (len(centres) - len(best)):
             best, kept = centres, left
     return best
 
@@ -111,7 +111,10 @@ def fit_shapes(
     rivals = [] if n else [_grown(sample, most, rng)]
     rivals += [_seeded(sample, n or len(rivals[0]), rng) for _ in range(_STARTS)]
     centres = _settle(shapes, min(rivals, key=lambda rival: misfit(sample, rival).sum()))
-    if not n:
-        centres = _settle(shapes, centres[_sizes(shapes, centres) >= MIN_SHARE * len(shapes)])
+    usual = shapes
+    while not n and not (common := _sizes(usual, centres) >= MIN_SHARE * len(usual)).all():
+        # Freak rows leave with their centre, or they would drag another one over to them.
+        usual = usual[common[nearest(usual, centres)]]
+        centres = _settle(usual, centres[common])
     sizes = _sizes(shapes, centres)
     return centres[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]

@@ -89,7 +89,7 @@ def _wordings(shape: Floats) -> list[str]:
 def _distinct(choices: Sequence[list[str]]) -> tuple[str, ...]:
     """For each, the shortest wording that no other has; twins to the end are numbered."""
     said = [wordings[0] for wordings in choices]
-    for depth in range(1, max(map(len, choices)) + 1):
+    for depth in range(1, max(map(len, choices), default=0) + 1):
         times = Counter(said)
         for number, wordings in enumerate(choices):
             if times[said[number]] > 1:
