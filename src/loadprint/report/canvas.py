@@ -3,9 +3,11 @@
 Figures are made without pyplot and styled one by one, so no global state is touched.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
@@ -30,11 +32,14 @@ def colour(number: int) -> str:
     return _COLOURS[number % len(_COLOURS)]
 
 
+def shortened(text: object, most: int) -> str:
+    line = "".join(each if each.isprintable() else " " for each in str(text)[: most + 1])
+    return line if len(line) <= most else line[: most - 1] + "…"
+
+
 def plain(text: object, most: int = 48) -> str:
     """A user's text for a title, tick or legend: one short line that is never read as TeX."""
-    line = "".join(each if each.isprintable() else " " for each in str(text))
-    line = line if len(line) <= most else line[: most - 1] + "…"
-    return line.replace("$", r"\$")
+    return shortened(text, most).replace("$", r"\$")
 
 
 def new_figure(
@@ -53,6 +58,27 @@ def new_figure(
     return figure, panels
 
 
+def small_multiples(
+    count: int, columns: int, height: float = 1.5, width: float = 4.5
+) -> tuple[Figure, list[Axes]]:
+    """``count`` panels in rows of up to ``columns``, each at most this size in inches."""
+    columns = min(count, columns)
+    rows, gaps = -(-count // columns), {"hspace": 0.08, "wspace": 0.05}
+    figure, panels = new_figure(
+        min(9, width * columns), 0.3 + height * rows, rows, columns, gridspec_kw=gaps
+    )
+    for spare in panels[count:]:
+        spare.remove()
+    return figure, panels[:count]
+
+
+def level_scales(panels: Sequence[Axes], tops: Any) -> None:
+    """Give panels one y scale from 0, except any so tall that it would flatten the others."""
+    common = max(top for top in tops if top <= 1.6 * np.median(tops))
+    for axes, top in zip(panels, tops, strict=True):
+        axes.set_ylim(0, max(top, common))
+
+
 def set_title(axes: Axes, text: object, most: int = 80) -> None:
     axes.set_title(plain(text, most), loc="left", fontsize=9.5, color=INK)
 
@@ -62,9 +88,36 @@ def add_legend(axes: Axes, **place: Any) -> None:
     axes.legend(frameon=False, fontsize=8, labelcolor=INK, **place)
 
 
-def date_axis(axes: Axes) -> None:
+def legend_above(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+    """One legend for all panels."""
+    names = [plain(label, 24) for label in labels]
+    columns = min(len(names), int(10 * figure.get_figwidth()) // (max(map(len, names)) + 5))
+    style: dict[str, Any] = {"frameon": False, "fontsize": 8, "handlelength": 1.2}
+    figure.legend(handles, names, loc="outside upper left", ncols=columns, labelcolor=INK, **style)
+
+
+def day_axis(axes: Axes) -> None:
+    """Show the time of day along x, where x is in hours."""
+    axes.set_xticks(range(0, 25, 6), [f"{hour:02}:00" for hour in range(0, 25, 6)])
+    axes.set_xlim(0, 24)
+
+
+def days_axis(axes: Axes, names: Sequence[str]) -> None:
+    """Name the days that lie side by side along x, where x is in hours, with rules at midnight."""
+    axes.set_xticks(np.arange(len(names)) * 24 + 12, names)
+    midnights = np.arange(1, len(names)) * 24
+    axes.vlines(midnights, 0, 1, RULE, lw=0.6, zorder=0, transform=axes.get_xaxis_transform())
+    axes.tick_params(axis="x", length=0)
+    axes.set_xlim(0, 24 * len(names))
+
+
+def week_axis(axes: Axes) -> None:
+    days_axis(axes, ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])
+
+
+def date_axis(axes: Axes, most: int = 9) -> None:
     """Show dates along x, where x counts days from 1970-01-01 as ``Fleet.day_numbers`` does."""
-    locator: Any = AutoDateLocator(minticks=3, maxticks=9)  # type: ignore[no-untyped-call]
+    locator: Any = AutoDateLocator(minticks=most // 3, maxticks=most)  # type: ignore[no-untyped-call]
     axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(
         ConciseDateFormatter(locator, show_offset=False)  # type: ignore[no-untyped-call]
@@ -95,7 +148,7 @@ def draw_heat_map(axes: Axes, meter: Fleet) -> None:
         power.T,
         cmap=HEAT,
         vmin=0,
-        vmax=np.nanquantile(power, 0.995) or None,  # one spike must not wash out the year
+        vmax=float(np.nanquantile(power, 0.995)) or None,  # one spike must not wash out the year
         aspect="auto",
         interpolation="none",
         extent=(first, last + 1, 24, 0),
