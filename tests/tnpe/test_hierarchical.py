@@ -52,8 +52,8 @@ def test_size_tells_like_shapes_apart_but_only_where_the_unit_is_known():
     unitless = replace(twins, meters=twins.meters.with_columns(unit=pl.lit(None, pl.String)))
     model = HierarchicalBayesClassifier().fit(twins, ["small", "large"])
     large, small = model.scorer_.scores(twins)[0]
-    density = stats.t(5, scale=0.5).logpdf
-    assert small - large == pytest.approx(4 * (density(0) - density(np.log(10))), abs=0.01)
+    density = stats.t(5, scale=0.2).logpdf
+    assert small - large == pytest.approx(4 * (density(0) - density(np.log(10) - 0.5)), abs=0.01)
     np.testing.assert_allclose(model.predict_proba(unitless), 0.5, atol=0.01)
     assert model.scorer_.uses_size
     assert not model.fit(unitless, ["small", "large"]).scorer_.uses_size

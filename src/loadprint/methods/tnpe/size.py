@@ -1,4 +1,4 @@
-"""A meter's size as evidence apart from its shape, and broad enough to forgive a factor of two."""
+"""A meter's size as evidence apart from its shape: broad, since buildings of a kind differ."""
 
 import numpy as np
 
@@ -6,7 +6,8 @@ from loadprint.arrays import Floats, Ints, ratio
 from loadprint.fleet.fleet import Fleet
 
 DEGREES_OF_FREEDOM = 5
-LEAST_SPREAD = 0.5  # in log kWh, added in squares to the spread seen within classes
+FORGIVEN = 0.5  # in log kWh: within a factor of 1.65 of its class, a size costs nothing
+LEAST_SPREAD = 0.2  # in log kWh, added in squares to the spread seen within classes
 #: Against the mean log density of a day, whose 24 hours are far from independent.
 WEIGHT = 4.0
 
@@ -26,10 +27,12 @@ def size_sums(sizes: Floats, y: Ints, n_classes: int) -> Floats:
 
 
 def size_scores(sizes: Floats, sums: Floats) -> Floats:
-    """Weighted Student-t log densities, but for a constant: shape (meters, classes)."""
+    """Weighted log densities, flat on top and with Student-t tails: shape (meters, classes)."""
     counts, totals, squares = sums.T
     centres = ratio(totals, counts)
     within = max((squares - centres * totals).sum(), 0) / max((counts - 1).sum(), 1)
-    distances = np.square(sizes[:, None] - centres) / (within + LEAST_SPREAD**2)
+    distances = (np.abs(sizes[:, None] - centres) - FORGIVEN).clip(0) ** 2 / (
+        within + LEAST_SPREAD**2
+    )
     tails = np.log1p(np.nan_to_num(distances) / DEGREES_OF_FREEDOM)
     return -WEIGHT * (DEGREES_OF_FREEDOM + 1) / 2 * tails
