@@ -41,10 +41,15 @@ def flagged(leads):
 
 def test_a_right_register_gives_no_lead():
     leads = audit(FLEET, TRUTH)
-    assert (
-        leads.columns[:7]
-        == ["meter_id", "recorded", "likely", "probability", "flagged", "annual_kwh", "reason"]
-    )
+    assert leads.columns[:7] == [
+        "meter_id",
+        "recorded",
+        "likely",
+        "probability",
+        "flagged",
+        "annual_kwh",
+        "reason",
+    ]
     assert sorted(leads["meter_id"]) == FLEET.ids.to_list()
     assert not flagged(leads)
 

@@ -71,6 +71,15 @@ def test_a_strong_season_of_one_meter_alone_is_no_change(caplog):
     assert "no_peers" in caplog.text
 
 
+def test_in_a_single_year_a_step_must_still_hold_at_its_end():
+    first_year = np.tile(np.arange(DAYS), 24) < 365
+    summer, for_good = (
+        altered(days, lambda old: old / 2) for days in (np.s_[120:280], np.s_[120:])
+    )
+    assert changes(summer.keep_days(first_year)).is_empty()
+    assert_found(changes(for_good.keep_days(first_year)), ("drop", 120))
+
+
 def test_vacancy_has_a_start_and_an_end():
     found = changes(altered(np.s_[400:600], lambda days: np.full_like(days, days.mean() / 5)))
     assert_found(found, ("vacancy", 400), ("reoccupied", 600))

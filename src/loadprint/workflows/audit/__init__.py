@@ -22,7 +22,7 @@ from loadprint.workflows.audit.survey import survey
 from loadprint.workflows.audit.tariffs import Tariffs, with_classes
 
 MOST_TAUGHT = 20_000  # meters to fit on; all are scored
-FLAG_FROM = 0.5
+FLAG_FROM, EXPLAIN_FROM = 0.5, 0.1  # of the suspicion
 _FIRST = ("meter_id", "recorded", "likely", "probability", "flagged", "annual_kwh", "reason")
 _CLOCKS_AT_ONCE = 4096
 
@@ -80,16 +80,25 @@ def _judge(meters: pl.DataFrame, recorded: str | None, rng: np.random.Generator)
     tariffs = Tariffs.of(meters, names.to_list())
     suspicion, likely = _verdicts(chances, y, tariffs)
 
-    other, flagged = likely != y, suspicion > FLAG_FROM
-    why = pl.repeat("fits its record well enough", len(y), eager=True)
-    why.scatter(np.flatnonzero(other), reasons(meters, y, likely, names.to_list(), flagged))
-    same_tariff = pl.Series(~tariffs.differ()[y, likely] & other)
+    flagged = suspicion > FLAG_FROM
+    # A meter that is high in the list, though no lead, still says what it has of another class.
+    runner_up = (chances * tariffs.differ()[y]).argmax(axis=1)
+    rival = np.where((likely == y) & (suspicion > EXPLAIN_FROM), runner_up, likely)
+    why = pl.repeat("fits its record", len(y), eager=True)
+    why.scatter(np.flatnonzero(rival != y), reasons(meters, y, rival, names.to_list(), flagged))
+    preface = (
+        pl.when(pl.Series(flagged | (rival == y)))
+        .then(pl.lit(""))
+        .when(pl.Series(tariffs.differ()[y, rival]))
+        .then(pl.lit("too weak for a lead: "))
+        .otherwise(pl.lit("same tariff, so no lead: "))
+    )
     table = meters.select(
         "meter_id",
-        likely=pl.when(pl.Series(other)).then(names.gather(likely)).otherwise("label"),
+        likely=pl.when(pl.Series(likely != y)).then(names.gather(likely)).otherwise("label"),
         probability=chances[np.arange(len(y)), likely].round(6),
         flagged=flagged,
-        reason=pl.when(same_tariff).then("same tariff, so no lead: " + why).otherwise(why),
+        reason=preface + why,
         suspicion=suspicion.round(9),
         **tariffs.money(chances, y, likely, meters["annual_kwh"].to_numpy()),
     )

@@ -39,6 +39,8 @@ def _changes_in(sample: Sample, model: MeterModel | None, fleet: Fleet) -> pl.Da
         own = Sample.of(history)
         peers = sample.peers_steps(own)
         level, shape = level_steps(own.steps, peers), shape_steps(own.steps, peers)
+        if model is None:  # then only solar can explain a step in shape
+            shape[history.fleet.meter_means(history.sunny) == 0] = 0
         found = []
         for number in np.flatnonzero((level + shape).any(axis=1) | (own.steps.vacant > 0).any(1)):
             meter = Meter.of(history, number)

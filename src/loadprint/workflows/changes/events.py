@@ -21,6 +21,7 @@ HOLIDAY_DAYS = 119  # the longest summer break
 YEAR_DAYS = 364  # whole weeks
 _APART_DAYS = 7 * LEAST_WEEKS
 _MATCHED_DAYS = 56
+_END_DAYS = 42
 
 
 class Event(NamedTuple):
@@ -104,6 +105,19 @@ class Meter:
                 if 0 < edge < len(self.dates):
                     yield Event(self._dated(self.dates[edge], 28, every), kind)
 
+    def _comes_round(self, day: int, size: float, normal: Bools) -> bool:
+        """Whether about a year of history ends where it began, so that a step in it is a season."""
+        dates, totals = self.dates[normal], self.values[normal].sum(axis=1)
+        if not YEAR_DAYS - _END_DAYS < dates[-1] - dates[0] < YEAR_DAYS + 2 * _APART_DAYS:
+            return False
+        since = dates - max(dates[0], dates[-1] - _END_DAYS - YEAR_DAYS)
+        then, now = totals[(since >= 0) & (since < _END_DAYS) & (dates < day)], totals[-_END_DAYS:]
+        if not len(then):
+            return False
+        # Upper quartiles, since a holiday may fall in either period.
+        old, new = (np.log(np.quantile(each, 0.75) + 1e-30) for each in (then, now))
+        return bool(np.sign(size) * (new - old) < 2 * LEAST_OWN_STEP)
+
     def _solar_began(self, day: int) -> bool:
         since = self.dates - day
         before = ~self.vacant & (since < 0) & (since >= -YEAR_DAYS)
@@ -127,8 +141,12 @@ class Meter:
                 near = _APART_DAYS if steps is level else 7 * LONG_WEEKS
                 if any(abs(day - earlier.day) < near for earlier in found):
                     continue
-                kind = None if steps is shape else "drop" if size < 0 else "rise"
-                found.append(Event(day, "new_solar" if self._solar_began(day) else kind))
+                if self._solar_began(day):
+                    found.append(Event(day, "new_solar"))
+                elif steps is shape:
+                    found.append(Event(day, None))
+                elif not self._comes_round(day, size, normal):
+                    found.append(Event(day, "drop" if size < 0 else "rise"))
         return sorted(found, key=lambda event: event.day)
 
 
