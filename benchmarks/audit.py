@@ -1,6 +1,7 @@
 """Spoil labels, and see how many of the top leads are the spoiled ones, beside cleanlab."""
 
 import logging
+from collections.abc import Iterator
 
 import numpy as np
 from cleanlab.rank import get_label_quality_scores
@@ -11,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 import loadprint as lp
 from benchmarks.common import dataset, known_sites, publish
+from loadprint.arrays import Array
 from loadprint.methods.fingerprint.describe import fingerprint
 
 DRAWS = 20
@@ -24,7 +26,7 @@ CASES = {
 }
 
 
-def spoiled(y, into, rng):
+def spoiled(y: Array, into: str | None, rng: np.random.Generator) -> Array:
     """The labels with a tenth of them made wrong."""
     wrong = y.copy()
     for meter in rng.choice(np.flatnonzero(y != into), round(len(y) / 10), replace=False):
@@ -32,7 +34,7 @@ def spoiled(y, into, rng):
     return wrong
 
 
-def cleanlab_orders(features, labels, seed):
+def cleanlab_orders(features: Array, labels: Array, seed: int) -> Iterator[Array]:
     """Meters from most to least suspect, by two of cleanlab's scores, on our fingerprints."""
     model = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, max_iter=500))
     folds = known_sites(labels, seed)
@@ -42,7 +44,7 @@ def cleanlab_orders(features, labels, seed):
         yield np.argsort(get_label_quality_scores(numbers, chances, method=method))
 
 
-def case_row(name, into, said):
+def case_row(name: str, into: str | None, said: bool) -> list[float]:
     fleet, y, _ = dataset(name)
     features, top = fingerprint(fleet.judged()).features, round(len(y) / 20)
     shares, flagged, caught = [], 0, 0
@@ -59,7 +61,7 @@ def case_row(name, into, said):
     return [*np.mean(shares, axis=0), caught / flagged, caught / DRAWS / wrong.sum()]
 
 
-def main():
+def main() -> None:
     logging.getLogger("loadprint").setLevel(logging.ERROR)
     header = [
         "Errors",

@@ -1,5 +1,6 @@
 """Plant changes in meters, and count those that `changes` finds and the false alarms."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,8 @@ import polars as pl
 
 import loadprint as lp
 from benchmarks.common import dataset, publish
+from loadprint.arrays import Array
+from loadprint.fleet.fleet import Fleet
 from loadprint.methods.solar import with_solar
 from loadprint.simulate import simulate_fleet
 
@@ -21,7 +24,7 @@ KINDS = {
 }
 
 
-def altered(fleet, y, plant, rng):
+def altered(fleet: Fleet, y: Array, plant: str, rng: np.random.Generator) -> Array:
     """Every day of every meter, as it would be after this change."""
     values = fleet.values
     if plant in ("halving", "doubling"):
@@ -39,7 +42,7 @@ def altered(fleet, y, plant, rng):
     return values[rows.clip(max=len(keys) - 1)] * (means / means[others])[fleet.owners, None]
 
 
-def planted(fleet, y, plants, days, rng):
+def planted(fleet: Fleet, y: Array, plants: Array, days: Array, rng: np.random.Generator) -> Fleet:
     """The fleet with each meter's change ("" for none) from its day number on."""
     values = fleet.values.copy()
     for plant in sorted(set(plants) - {""}):
@@ -48,7 +51,7 @@ def planted(fleet, y, plants, days, rng):
     return replace(fleet, values=values)
 
 
-def hits(found, fleet, days, kind=None):
+def hits(found: pl.DataFrame, fleet: Fleet, days: Array, kind: str | None = None) -> Array:
     """Which meters have a change near their day, and of this kind if one is given."""
     truth = pl.DataFrame({"meter_id": fleet.ids, "day": days})
     near = found.join(truth, on="meter_id").filter(
@@ -58,7 +61,7 @@ def hits(found, fleet, days, kind=None):
     return np.isin(fleet.ids, near["meter_id"])
 
 
-def simulated_rows():
+def simulated_rows() -> Iterator[list[object]]:
     rng = np.random.default_rng(SEED)
     known, made = simulate_fleet(600, seed=SEED + 1), simulate_fleet(METERS, DAYS, seed=SEED)
     model = lp.MeterClassifier().fit(lp.read_fleet(known.readings), known.labels)
@@ -76,7 +79,7 @@ def simulated_rows():
     yield ["simulated, unchanged", len(marked), "", "", marked.mean()]
 
 
-def genome_rows():
+def genome_rows() -> Iterator[list[object]]:
     fleet, y, _ = dataset("genome")
     rng = np.random.default_rng(SEED)
     days, turns = fleet.day_numbers[fleet.offsets[:-1]] + 182, rng.permutation(len(fleet)) % 5
@@ -91,6 +94,6 @@ def genome_rows():
     yield ["genome, untouched", len(fleet), "", "", marked]
 
 
-def main():
+def main() -> None:
     header = ["Case", "Meters", "Found within 14 days", "And of the right kind", "Marked"]
     publish("changes", header, [*simulated_rows(), *genome_rows()])

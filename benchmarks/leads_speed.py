@@ -9,7 +9,7 @@ from benchmarks.common import DATA, LOADPRINT, measure, publish
 from benchmarks.fleets import big_fleet
 
 
-def main():
+def main() -> None:
     rows = []
     known = pl.read_csv(DATA / "genome" / "labels.csv").rename({"meter_id": "source"})
     with TemporaryDirectory() as scratch:

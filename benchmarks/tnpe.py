@@ -6,9 +6,11 @@ Set LOADPRINT_OPENEI to a folder of the full OpenEI download to print the same t
 import logging
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,7 +19,8 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 import loadprint as lp
 from benchmarks.common import DATA, dataset, known_sites, publish, unseen_sites
-from loadprint.arrays import softmax
+from loadprint.arrays import Array
+from loadprint.fleet.fleet import Fleet
 from loadprint.models.hierarchical import METHODS
 
 BAYES = ["pca-bayes", "tnpe-bayes", "h-pca-bayes", "h-tnpe-bayes"]
@@ -43,11 +46,11 @@ PAPER_SIMILARITY = (47.03, 69.45, 86.74, 95.63)  # Table 5
 DRAWS = 5
 
 
-def classifier(method):
+def classifier(method: str) -> Any:
     return lp.HierarchicalBayesClassifier(**asdict(METHODS[method]))
 
 
-def run_folds(fleet, y, folds):
+def run_folds(fleet: Fleet, y: Array, folds: Any) -> tuple[dict[Any, Array], list[str]]:
     """Out-of-fold answers by method and scoring, and the share of days in each method's library."""
     folds = list(folds)
     answers, kept = defaultdict(lambda: np.empty_like(y)), defaultdict(list)
@@ -59,13 +62,13 @@ def run_folds(fleet, y, folds):
             answers[method, "graded"][test] = model.predict(fleet[test])
             # Both scorings share their libraries, so one fit serves.
             counting = replace(model.scorer_, settings=replace(METHODS[method], scoring="count"))
-            best = softmax(counting.scores(fleet[test].judged())).argmax(axis=1)
+            best = counting.scores(fleet[test].judged()).argmax(axis=1)
             answers[method, "count"][test] = model.classes_[best]
     return answers, [f"{np.mean(kept[method]):.0%}" for method in BAYES]
 
 
-def table_2(name, y, answers, beside_paper):
-    def row(title, figure, digits):
+def table_2(name: str, y: Array, answers: dict[Any, Array], beside_paper: bool) -> None:
+    def row(title: str, figure: Callable[[Array], float], digits: int) -> list[str]:
         ours = {key: f"{100 * figure(found):.{digits}f}" for key, found in answers.items()}
         cells = [ours["elm", "vote"], *(f"{ours[m, 'graded']} / {ours[m, 'count']}" for m in BAYES)]
         paper = PAPER.get(title, (100,) * 5)
@@ -78,7 +81,7 @@ def table_2(name, y, answers, beside_paper):
     publish(f"tnpe-{name}", ["Class", "elm", *BAYES], rows)
 
 
-def table_5(name, fleet, y):
+def table_5(name: str, fleet: Fleet, y: Array) -> list[list[str]]:
     """H under a detector that has seen one secondary school, over every choice of that school."""
     schools = np.flatnonzero(y == "SecondarySchool")[:20]
     others = fleet[np.flatnonzero(y == "PrimarySchool")[:20]]
@@ -94,7 +97,9 @@ def table_5(name, fleet, y):
     return rows
 
 
-def spoiled(name, seed, missing=0.0, noise=0.0, scale=1.0, shift=0):
+def spoiled(
+    name: str, seed: int, missing: float = 0, noise: float = 0, scale: float = 1, shift: int = 0
+) -> Fleet:
     """The data set with faults put into its readings, before they are read."""
     readings, rng = pl.read_parquet(DATA / name / "readings.parquet"), np.random.default_rng(seed)
     meter = readings["meter_id"].rank("dense").to_numpy() - 1
@@ -107,7 +112,7 @@ def spoiled(name, seed, missing=0.0, noise=0.0, scale=1.0, shift=0):
     return lp.read_fleet(changed.filter(rng.random(len(meter)) >= missing), stamp="start")
 
 
-def robustness():
+def robustness() -> None:
     faults = {
         "none": {},
         "10% of readings missing": {"missing": 0.1},
@@ -127,11 +132,11 @@ def robustness():
     folds = list(unseen_sites(sites))
 
     @cache
-    def trained(variant, fold):
+    def trained(variant: str, fold: int) -> Any:
         train = folds[fold][0]
         return lp.HierarchicalBayesClassifier(**variants[variant]).fit(fleet[train], y[train])
 
-    def accuracy(variant, tested):
+    def accuracy(variant: str, tested: Fleet) -> float:
         right = [trained(variant, n).predict(tested[t]) == y[t] for n, (_, t) in enumerate(folds)]
         return np.concatenate(right).mean()
 
@@ -144,7 +149,7 @@ def robustness():
     publish("tnpe-robustness", ["Fault", "Defaults", "Their worst draw", *others], rows)
 
 
-def full_openei(folder):
+def full_openei(folder: Path) -> tuple[Fleet, Array, list[str]]:
     """A file's name gives its building type, and its folder the weather station."""
     files = sorted(folder.rglob("RefBldg*New2004*.csv"))
     fleet = lp.read_fleet(files)
@@ -154,7 +159,7 @@ def full_openei(folder):
     return fleet, y, [Path(each).parent.name or folders[each] for each in fleet.ids]
 
 
-def main():
+def main() -> None:
     logging.getLogger("loadprint").setLevel(logging.ERROR)
     similarity, kept = [["the paper's one pair", *map(str, PAPER_SIMILARITY)]], []
     for name in "openei", "reopt":

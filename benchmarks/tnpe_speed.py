@@ -12,7 +12,7 @@ from loadprint.simulate import simulate_fleet
 PAPER_METERS = 1600
 
 
-def write_fleet(folder, n_meters, seed):
+def write_fleet(folder: Path, n_meters: int, seed: int) -> tuple[Path, Path, pl.DataFrame]:
     made = simulate_fleet(n_meters, seed=seed)
     readings, labels = folder / f"{seed}.parquet", folder / f"{seed}.csv"
     made.readings.write_parquet(readings)
@@ -20,13 +20,13 @@ def write_fleet(folder, n_meters, seed):
     return readings, labels, made.labels
 
 
-def main():
+def main() -> None:
     rows = []
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         model, out = folder / "model", folder / "classes.csv"
 
-        def add_row(route, train, classify, runs):
+        def add_row(route: str, train: list[object], classify: list[object], runs: int) -> None:
             costs = measure(train, runs), measure(classify, runs)
             both = pl.read_csv(out).join(truth, on="meter_id")
             seconds = [cost.seconds for cost in costs]
