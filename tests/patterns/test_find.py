@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 
 import loadprint as lp
 from loadprint.fleet import fleet as fleet_module
-from loadprint.workflows.patterns import find_patterns, learn, result
+from loadprint.workflows.patterns import find, find_patterns, learn, result
 from tests.helpers import simulated
 
 OPEN = np.r_[np.ones(8), np.full(10, 3), 5, np.ones(5)]  # 48 kWh, peaking at 18:00
@@ -100,6 +100,21 @@ def test_batching_changes_nothing_even_when_only_a_sample_is_clustered(monkeypat
         assert_frame_equal(one, other, check_exact=True)
     assert whole[1].height == 60
     assert whole[4].height == 57 * 56
+
+
+def test_mixed_steps_read_in_passes_equal_those_held_in_memory(monkeypatch):
+    def named(prefix, minutes):
+        made = lp.simulate_fleet(6, 21, minutes).readings
+        return made.with_columns(meter_id=prefix + pl.col("meter_id"))
+
+    # An hourly meter with no usable day must not make the grid hourly.
+    frames = [named("a", 15), named("b", 30), named("c", 60).head(5)]
+    held = tables(find_patterns(frames))
+    monkeypatch.setattr(find, "HELD_READINGS", 0)
+    for one, other in zip(held, tables(find_patterns(frames)), strict=True):
+        assert_frame_equal(one, other, check_exact=True)
+    assert held[0].columns[-2:] == ["23:00", "23:30"]
+    assert held[1]["days_used"][-1] == 0
 
 
 def test_a_saved_model_gives_the_same_answers_for_some_of_the_meters(tmp_path):

@@ -33,8 +33,10 @@ def colour(number: int) -> str:
 
 
 def shortened(text: object, most: int) -> str:
-    line = "".join(each if each.isprintable() else " " for each in str(text)[: most + 1])
-    return line if len(line) <= most else line[: most - 1] + "…"
+    """One printable line, cut in the middle, since ids often differ only at their end."""
+    line, end = str(text), most // 2
+    line = line if len(line) <= most else f"{line[: most - end - 1]}…{line[-end:]}"
+    return "".join(each if each.isprintable() else " " for each in line)
 
 
 def plain(text: object, most: int = 48) -> str:

@@ -29,17 +29,18 @@ _AUDIT = [
 _FACTS = [
     Column("recorded", "Recorded as"),
     Column("likely", "Looks like"),
-    Column("probability", "Probability", ".0%"),
+    Column("chance", "Probability"),
     Column("annual_kwh", "kWh a year", ",.0f"),
     Column("recorded_tariff", "Recorded tariff"),
     Column("likely_tariff", "Likely tariff"),
-    Column("annual_difference", "Bill a year, if so", "+,.0f"),
+    Column("annual_difference", "Yearly bill if so", "+,.0f"),
 ]
 
 
 def _lead_card(rank: int, lead: dict[str, Any], evidence: Evidence) -> Card:
+    facts = lead | {"chance": percent(lead["probability"])}
     title = f"{rank}. Meter {lead['meter_id']}"
-    return Card.of(title, lead, _FACTS, [sentence(lead["reason"])], lead_figure(evidence, lead))
+    return Card.of(title, facts, _FACTS, [sentence(lead["reason"])], lead_figure(evidence, lead))
 
 
 def _add_evidence(page: Page, leads: pl.DataFrame, readings: Readings, most: int) -> None:

@@ -8,16 +8,16 @@ from loadprint.output import PathLike
 from loadprint.report.evidence import gather
 from loadprint.report.page import Card, Column, Headline, Page, writing
 from loadprint.report.plots.meters import changes_figure
-from loadprint.report.wording import in_words, sentence
+from loadprint.report.wording import count, in_words, sentence
 
 MOST_CARDS = 20
 _KINDS = {
-    "drop": "Drop in use",
-    "rise": "Rise in use",
-    "vacancy": "Vacancy",
-    "reoccupied": "Occupied again",
-    "new_solar": "New solar panels",
-    "change_of_use": "Change of use",
+    "drop": ("drop in use", "drops in use"),
+    "rise": ("rise in use", "rises in use"),
+    "vacancy": ("vacancy", "vacancies"),
+    "reoccupied": ("return to use", "returns to use"),
+    "new_solar": ("new solar array", "new solar arrays"),
+    "change_of_use": ("change of use", "changes of use"),
 }
 
 
@@ -63,15 +63,12 @@ def changes_report(path: PathLike, changes: pl.DataFrame, readings: Readings) ->
         if changes.is_empty():
             page.points.append("No lasting change was found.")
             return
-        named = changes.with_columns(pl.col("kind").replace(_KINDS))
-        kinds = named.group_by("kind").agg(pl.len(), meters=pl.col("meter_id").n_unique())
-        kinds = kinds.sort("len", "kind", descending=[True, False])
-        page.headlines += [
-            Headline(f"{size:,}", kind.lower()) for kind, size, _ in kinds[:2].rows()
-        ]
+        kinds = changes.group_by("kind").len().sort("len", "kind", descending=[True, False])
+        counted = [count(size, *_KINDS[kind]) for kind, size in kinds.rows()]
+        page.headlines += [Headline(*each.split(" ", 1)) for each in counted[:2]]
         dates = changes["date"].sort()
         page.points += [
-            f"By kind: {'; '.join(f'{kind.lower()}, {size:,}' for kind, size, _ in kinds.rows())}.",
+            f"Found: {', '.join(counted)}.",
             f"The earliest change is on {in_words(dates[0])}, the latest on {in_words(dates[-1])}.",
         ]
         _add_change_cards(page, changes, readings)
@@ -84,4 +81,5 @@ def changes_report(path: PathLike, changes: pl.DataFrame, readings: Readings) ->
             Column("kwh_after", "After", ",.1f"),
             Column("description", "What happened"),
         ]
-        page.table(named, columns, "changes")
+        names = {kind: one for kind, (one, _) in _KINDS.items()}
+        page.table(changes.with_columns(pl.col("kind").replace(names)), columns, "changes")

@@ -128,7 +128,7 @@ def inspection_report(path: PathLike, inspection: Inspection, readings: Readings
         if inspection.files:
             page.section(
                 "How the files were read",
-                "Stamps mark the start or the end of an interval, or number the intervals of a day.",
+                "Stamps mark the start or the end of an interval, or number the day's intervals.",
             )
             page.table(_file_table(inspection.files), _FILES)
         if meters["usable_days"].sum():

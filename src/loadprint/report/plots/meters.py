@@ -96,7 +96,9 @@ def changes_figure(meter: Fleet, changes: pl.DataFrame) -> Figure:
         axes.vlines(marked, 0, 1, canvas.INK, "--", lw=1.1, transform=axes.get_xaxis_transform())
     # A meter that fell silent has its change after its last usable day.
     everything = np.concatenate([days, idle, marked])
-    below.plot(idle + 0.5, np.zeros(len(idle)), "_", color=canvas.BLUE, markersize=2, clip_on=False)
+    below.plot(
+        idle + 0.5, np.zeros(len(idle)), "_", color=canvas.BLUE, markersize=2, markeredgewidth=3
+    )
     below.set(xlim=(everything.min(), everything.max() + 1), ylim=0)
     below.set_ylabel("kWh a day" if meter.meters["unit"][0] else "use a day")
     return figure

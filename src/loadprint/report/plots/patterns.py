@@ -113,7 +113,7 @@ def calendars_figure(
     figure, panels = canvas.small_multiples(len(titles), columns, 1.4, 9 / columns)
     for axes, (meter_id, title) in zip(panels, titles.items(), strict=True):
         _draw_calendar(axes, coded.filter(pl.col("meter_id") == meter_id), weeks, len(labels))
-        canvas.set_title(axes, title, 90 // columns)
+        canvas.set_title(axes, title, 96 // columns)
     used = coded["code"].unique().sort()[:MOST_SHAPES]
     swatches = [Patch(color=canvas.colour(code)) for code in used]
     canvas.legend_above(figure, swatches, [labels[code] for code in used])

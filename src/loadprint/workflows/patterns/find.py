@@ -9,15 +9,26 @@ import polars as pl
 from loadprint import findings
 from loadprint.arrays import Ints, ratio
 from loadprint.errors import InputError
-from loadprint.fleet.fleet import MIN_DAYS
-from loadprint.fleet.lazy import Readings, as_batches
+from loadprint.fleet.fleet import MIN_DAYS, Fleet
+from loadprint.fleet.lazy import LazyFleet, Readings, as_batches
 from loadprint.models.file import load_model
 from loadprint.models.patterns import MOST_PATTERNS, PatternModel
 from loadprint.output import PathLike
+from loadprint.parallel import on_cluster
 from loadprint.reading.labels import match_labels
 from loadprint.workflows.patterns.learn import census, learn
 from loadprint.workflows.patterns.result import Patterns
 from loadprint.workflows.patterns.tally import profile_table, slot_times, tally
+
+HELD_READINGS = 50_000_000
+
+
+def _held_if_small(source: Fleet | LazyFleet) -> Fleet | LazyFleet:
+    """Reading is most of a pass's time, so what easily fits in memory is read only once."""
+    if isinstance(source, Fleet) or on_cluster():
+        return source
+    size = sum(share.readings for share in source.plan.shares)
+    return source.collect() if size <= HELD_READINGS else source
 
 
 def _checked(model: Any, **counts: int | None) -> PatternModel | None:
@@ -88,6 +99,7 @@ def find_patterns(
     fitted, source = _checked(model, patterns=patterns, segments=segments), as_batches(readings)
     matched = classes = None
     if fitted is None or labels is not None:
+        source = _held_if_small(source)
         counted = census(source)
         _require_days(counted["n_days"])
         if labels is not None:
