@@ -64,9 +64,8 @@ def _slot_minutes(imports: Block, n_meters: int) -> Ints:
     minutes = np.ones(n_meters, np.int64)
     steps = imports.column("step")
     np.lcm.at(minutes, imports.column("meter"), np.where(60 % steps == 0, steps, 60))
-    minutes[np.bincount(imports.column("meter"), minlength=n_meters) == 0] = (
-        minutes.max(initial=1) if len(imports) else 60
-    )
+    absent = np.bincount(imports.column("meter"), minlength=n_meters) == 0
+    minutes[absent] = 60
     return minutes
 
 
@@ -105,12 +104,12 @@ def build(block: Block, options: ReadingOptions) -> Batch:
     meter = ids.search_sorted(block.series["meter_id"]).cast(pl.Int64)
     block = replace(block, series=block.series.with_columns(meter=meter))
     notes = Notes(ids)
+    imports, exports = split_flows(to_intervals(block, options, notes))
     known = np.ones(len(ids), bool)
     if block.series["scale"].has_nulls():
-        unknown = block.series.filter(pl.col("scale").is_null(), pl.col("flow") != "other")
-        known[unknown["meter"].to_numpy()] = False
-
-    imports, exports = split_flows(to_intervals(block, options, notes))
+        known[:] = False
+        known[block.series.drop_nulls("scale")["meter"].to_numpy()] = True
+        known[imports.column("meter")[np.isnan(imports.column("scale"))]] = False
     notes.rows("exports", exports, np.flatnonzero(exports.values))
     minutes = _slot_minutes(imports, len(ids))
     fleets = [

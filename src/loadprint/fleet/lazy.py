@@ -20,7 +20,7 @@ from loadprint.reading.block import Block
 from loadprint.reading.meters import MeterTable
 from loadprint.reading.options import ReadingOptions
 from loadprint.reading.plan import Plan, make_plan
-from loadprint.reading.survey import TOO_COARSE
+from loadprint.reading.sources import TOO_COARSE
 
 R = TypeVar("R")
 

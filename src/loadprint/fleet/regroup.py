@@ -69,6 +69,12 @@ def _scratch_errors(folder: object) -> Iterator[None]:
         ) from None
 
 
+def _reuse_memory() -> None:
+    # glibc hands freed arrays back to the system, and each block then faults its pages in anew,
+    # a quarter of the reading time. Once it has seen an array this large freed, it keeps them.
+    np.empty(31 << 20, np.uint8)
+
+
 @dataclass(frozen=True)
 class _Round(Generic[R]):
     work: Callable[[Block], R]
@@ -96,6 +102,7 @@ class _Round(Generic[R]):
                 outcome.parcels.append(_Parcel(number, readings, place))
 
     def first(self, share: Share) -> _Outcome[R]:
+        _reuse_memory()
         outcome = _Outcome[R]()
         for block in share.blocks():
             ids = block.series["meter_id"]

@@ -5,11 +5,13 @@ from collections.abc import Iterable
 
 import polars as pl
 
-BLANKS = (
+BLANKS = frozenset((
     "", "-", "--", "---", "\u2013", "\u2014", ".", "?", "na", "n/a", "n.a.", "#n/a", "#nv", "nan",
     "null", "none", "<na>", "\\n", "nd", "n/d", "k.a.", "missing",
-)  # fmt: skip
+))  # fmt: skip
+LARGEST = 1e15  # reading in any unit; its square still fits a float32
 _GROUPING = "[ '\u2019\u00a0\u202f\u2009]"
+_GUARDS = r"""(?s)^(?:="(.*)"$|')"""
 _UNIT = r"(?i)\s*[kmg]?(?:wh?|j)$"
 NUMBER = re.compile(
     rf"[-+\u2212(]?(?:\d|[.,]\d)(?:[\d.,]|{_GROUPING}\d{{3}})*(?:[eE][-+]?\d+)?[-)]?"
@@ -36,19 +38,28 @@ def is_number(cell: str) -> bool:
     return bool(NUMBER.fullmatch(cell) or NUMBER.fullmatch(_bare(cell)))
 
 
+def unguarded(cell: str) -> str:
+    """Text without a spreadsheet's guards: ``'007`` and ``="007"`` are 007."""
+    return re.sub(_GUARDS, r"\1", cell)
+
+
 def trimmed(column: pl.Series) -> pl.Series:
     """Text without the spaces and quotes that a CSV reader leaves after ``, "``."""
-    return column.cast(pl.String).str.replace(r'(?s)^\s+"(.*)"\s*$', "$1").str.strip_chars()
+    text = column.cast(pl.String)
+    if not text.str.contains(r"^\s|\s$").any():
+        return text
+    return text.str.replace(r'(?s)^\s+"(.*)"\s*$', "$1").str.strip_chars()
 
 
 def as_text(column: pl.Series, guarded: bool = True) -> pl.Series:
-    """Ids or labels as text, without a spreadsheet's guards: ``'007`` and ``="007"`` are 007."""
+    """Ids or labels as trimmed text, null if empty, and :func:`unguarded` if they may need it."""
     if column.dtype.is_float():
         column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    text = trimmed(column)
-    if guarded:
-        text = text.str.replace(r"""(?s)^(?:="(.*)"$|')""", "$1")
-    return text.replace("", None)
+    text = column.cast(pl.String)
+    if not text.str.contains(r"^[\s'=]|\s$|^$").any():
+        return text
+    text = trimmed(text)
+    return (text.str.replace(_GUARDS, "$1") if guarded else text).replace("", None)
 
 
 def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
@@ -111,11 +122,12 @@ def to_numbers(column: pl.Series, name: str, mark: str | None, separator: str) -
 def _dressed_numbers(cells: pl.Series, rows: pl.Series, name: str, mark: str) -> pl.Series:
     """Numbers with padding, grouped thousands, a unit or an unusual minus."""
     text = trimmed(cells)
-    blank = text.str.to_lowercase().is_in(BLANKS)
+    blank = text.str.to_lowercase().is_in(list(BLANKS))
     text = text.str.strip_chars("'=\"").str.replace(_UNIT, "")
     text = text.str.replace(r"^\u2212(.*)|^\((.*)\)$|^(.*\d)-$", "-$1$2$3")
     group = f"(?:{_GROUPING}|[{',' if mark == '.' else '.'}])"
-    shape = rf"^[-+]?(?:[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}}|\d*)(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?$"
+    grouped = rf"[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}}"
+    shape = rf"^[-+]?(?:{grouped}|\d*)(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?$"
     plain = text.str.replace_all(group, "").str.replace(",", ".", literal=True)
     numbers = plain.cast(pl.Float64, strict=False)
     bad = ~blank & (numbers.is_null() | ~text.str.contains(shape))

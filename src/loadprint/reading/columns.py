@@ -1,15 +1,24 @@
-"""What each column of a sample holds, judged by its cells and its header."""
+"""What a column of a sample holds, judged by its cells and its header."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from loadprint.reading.cells import is_blank, is_number
+from loadprint.reading.cells import BLANKS, is_number
 from loadprint.reading.dates import is_date, is_time
-from loadprint.reading.header import Sample
-from loadprint.reading.vocabulary import roles
+from loadprint.reading.vocabulary import UNITS, roles, unit_in, unknown_words, words
 
-_JUDGED_CELLS = 24
+_JUDGED_CELLS = 12
+_FLOWS = frozenset({"import", "use", "export", "generation", "net", "gas", "other"})
+_ENERGY = frozenset({"import", "use", "export", "generation", "net", "value", "register"})
+_NOT_ID = frozenset({"quality", "unit", "channel", "zone", "duration", "tariff", "total"})
+
+
+def _kind(cell: str) -> str:
+    if is_number(cell) and not (cell.count(".") == 2 and is_date(cell)):
+        return "number"
+    return "date" if is_date(cell) else "time" if is_time(cell) else "text"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,20 +35,23 @@ class Column:
         return roles(self.name)
 
     @cached_property
+    def _counts(self) -> dict[str, int]:
+        counts = Counter(self.cells).items()
+        return {cell: n for cell, n in counts if cell.lower() not in BLANKS and cell != self.name}
+
+    @cached_property
     def distinct(self) -> list[str]:
-        return [
-            cell for cell in dict.fromkeys(self.cells) if not is_blank(cell) and cell != self.name
-        ]
+        return list(self._counts)
 
     @cached_property
     def fullness(self) -> float:
-        return sum(not is_blank(cell) for cell in self.cells) / len(self.cells)
+        return sum(self._counts.values()) / len(self.cells)
 
     @cached_property
     def kind(self) -> str:
-        """ "date", "time", "number", "text" or "empty": what most of its cells are."""
+        """What most of its cells are: date, time, number, text, or empty."""
         spread = self.cells[:: len(self.cells) // _JUDGED_CELLS + 1]
-        judged = [cell for cell in spread if not is_blank(cell)] or self.distinct[:_JUDGED_CELLS]
+        judged = [cell for cell in spread if cell in self._counts] or self.distinct[:_JUDGED_CELLS]
         kinds = Counter(map(_kind, judged))
         # A few spoilt numbers are for the reader to refuse, with their lines.
         if 2 * kinds["number"] >= len(judged) > 0:
@@ -48,49 +60,84 @@ class Column:
 
     @cached_property
     def integers(self) -> list[int]:
-        """The distinct cells in order, if they are all whole numbers."""
-        cells = [cell.removesuffix(".0") for cell in self.distinct if is_number(cell)]
-        whole = self.kind == "number" and all(cell.isdecimal() and len(cell) < 30 for cell in cells)
-        return [int(cell) for cell in cells] if whole else []
+        """The distinct numbers in order, if they are all whole."""
+        found = []
+        for cell in self.distinct if self.kind == "number" else ():
+            if (digits := cell.removesuffix(".0")).isdecimal() and len(digits) < 30:
+                found.append(int(digits))
+            elif is_number(cell):
+                return []
+        return found
 
     @property
-    def counts_rows(self) -> bool:
-        """Whether it is a row number, as pandas writes one."""
+    def says_energy(self) -> bool:
+        """Whether the header says that this is energy or power."""
+        return bool(self.roles & _ENERGY) or unit_in(self.name) is not None
+
+    def counts_rows(self, headed: bool) -> bool:
+        """Whether it is a row number, as pandas and databases write one."""
+        unnamed = self.name.startswith(("Unnamed", "__")) or not self.name
+        if not unnamed and self.name.lower() not in ("index", "id", "#", "row", "no", "nr"):
+            return False
         first = self.integers[:50]
-        unnamed = self.name.lower() in (
-            "",
-            "index",
-            "id",
-            "#",
-            "row",
-            "no",
-            "nr",
-        ) or self.name.startswith(("Unnamed", "__"))
-        return (
-            unnamed
-            and len(first) > 1
-            and len(self.integers) > 0.45 * len(self.cells)
-            and (
-                first == list(range(first[0], first[0] + len(first)))
-                or (
-                    self.place == 0
-                    and not self.name
-                    and len(self.integers) == len(self.cells)
-                    and self.headed
-                )
-            )
+        counts_up = first[1:] and first == list(range(first[0], first[0] + len(first)))
+        index = headed and unnamed and self.place == 0
+        return len(self.integers) > 0.8 * len(self.cells) and bool(counts_up or index)
+
+    @property
+    def holds_units(self) -> bool:
+        if self.kind != "text":
+            return False
+        known = (unit_in(cell) or roles(cell) & {"gas", "other"} for cell in self.distinct)
+        return self.distinct[0].lower() in UNITS or ("unit" in self.roles and any(known))
+
+    @property
+    def holds_durations(self) -> bool:
+        if self.kind == "text":
+            return all(re.fullmatch(r"(?i)PT\d+[MH]|\d+ ?min\w*", c) for c in self.distinct)
+        named = bool(self.roles & {"duration", "period"}) and not self.says_energy
+        lengths = self.integers if named else []
+        return 0 < len(lengths) <= 3 and all(n and not (3600 % n and n % 1440) for n in lengths)
+
+    @property
+    def holds_channels(self) -> bool:
+        """Whether the cells say what each row measures: "Offtake night", "1.8.0", "E1", "Gas"."""
+        if self.kind == "number":  # 1.8.0 passes for one
+            coded = all("." in cell and roles(cell) & _FLOWS for cell in self.distinct)
+            return coded or (words(self.name) in (("channel",), ("kanal",)) and bool(self.integers))
+        if self.kind != "text" or len(self.distinct) > 50 or "other" in self.roles:
+            return False
+        if "channel" in self.roles:
+            return unit_in(self.name) is None
+        if self.roles & {"point", "meter", "id"} and not {"type", "typ"} & set(words(self.name)):
+            return False
+        known = sum(
+            not cell[0].isdigit()
+            and bool(roles(cell) & _FLOWS or unit_in(cell))
+            and len(unknown_words(cell)) < 3
+            for cell in self.distinct
         )
+        return 2 * known >= len(self.distinct) and self.fullness > 0.9 and not unit_in(self.name)
 
-    headed: bool = True
+    @property
+    def holds_flags(self) -> bool:
+        named = bool(self.roles & {"quality", "estimated"})
+        if self.kind == "text":
+            return named or any("estimated" in roles(cell) for cell in self.distinct[:3])
+        # An empty "Ersatzwert" is a column of substitute values that happens to have none.
+        valued = self.says_energy or any(word.endswith("wert") for word in words(self.name))
+        return named and not valued and (self.kind == "empty" or bool(self.integers))
 
-
-def _kind(cell: str) -> str:
-    if is_number(cell) and not (cell.count(".") == 2 and is_date(cell)):
-        return "number"
-    return "date" if is_date(cell) else "time" if is_time(cell) else "text"
-
-
-def columns_of(sample: Sample) -> list[Column]:
-    cells = zip(*sample.rows, strict=True)
-    headed = any(sample.names)
-    return [Column(place, name, next(cells), headed) for place, name in enumerate(sample.names)]
+    @property
+    def holds_ids(self) -> bool:
+        """Whether the header says so, and is not itself a meter's name such as "Meter 1"."""
+        if not self.roles & {"point", "meter", "id"} or self.fullness < 0.5:
+            return False
+        if self.roles & _NOT_ID or self.says_energy or {"type", "typ"} & set(words(self.name)):
+            return False
+        if self.kind != "number":
+            return self.kind == "text"
+        whole = self.integers or not any(re.search("[.,]", cell) for cell in self.distinct)
+        varied = len(self.distinct) > len(self.cells) / 2 > 4 and unknown_words(self.name)
+        counted = varied and len(set(map(len, self.distinct))) > 1
+        return bool(whole) and not counted and not re.search(r"\d|[ _][A-Z]$", self.name)

@@ -8,77 +8,75 @@ import polars as pl
 
 from loadprint import findings
 from loadprint.errors import some
+from loadprint.reading.csv_tables import CsvTable
 from loadprint.reading.layout import Layout
 from loadprint.reading.options import ReadingOptions
-from loadprint.reading.sources import Source
-from loadprint.reading.tables import CsvTable, Table
+from loadprint.reading.siblings import TableFile
 
 
-def _unit(layout: Layout, options: ReadingOptions) -> str | None:
-    first = layout.measures[-1]
-    if options.unit is None and first.unit_column is not None:
-        return f"as in {layout.names[first.unit_column] or 'each row'}"
+def _unit(layout: Layout) -> str | None:
+    if (place := layout.measures[-1].unit_column) is not None:
+        return f"as in {layout.names[place] or 'each row'}"
     named = [each.meaning.unit.name for each in layout.measures if each.meaning.unit]
     by_channel = "as each channel says" if layout.units_in_channels else None
-    return options.unit or ", ".join(dict.fromkeys(named)) or by_channel or layout.unit
+    return ", ".join(dict.fromkeys(named)) or by_channel or layout.unit
 
 
-def describe(
-    source: Source, table: Table, layout: Layout, options: ReadingOptions
-) -> dict[str, Any]:
-    def named(places: Sequence[int | None]) -> list[str]:
+def describe(file: TableFile, options: ReadingOptions) -> dict[str, Any]:
+    layout, table = file.layout, file.table
+
+    def named(*places: int | None) -> list[str]:
         return [layout.names[p] or f"column {p + 1}" for p in places if p is not None]
 
-    def values(flow: str) -> list[str]:
-        return [each.name for each in layout.measures if each.meaning.flow == flow]
-
-    text = isinstance(table, CsvTable) and source.sheet is None
-    numbered = layout.period is not None or (layout.slots and layout.periods.first == 0)
-    slot = layout.slots[1] - layout.slots[0] if layout.slots else None
     columns = {
-        "meter": named([layout.meter]),
-        "time": named([*layout.clock.date, *layout.clock.time, layout.period]),
-        "import": values("import"),
-        "export": values("export"),
-        "channel": named(layout.channels),
-        "quality": named(layout.qualities),
-        "timezone": named([layout.zone]),
-        "left_out": list(layout.left_out),
+        "meter": named(layout.meter),
+        "time": named(*layout.clock.date, *layout.clock.time, layout.period),
+        "import": [each.name for each in layout.measures if each.meaning.flow == "import"],
+        "export": [each.name for each in layout.measures if each.meaning.flow == "export"],
+        "channel": named(*layout.channels),
+        "quality": named(*layout.qualities),
+        "timezone": named(layout.zone),
+        "unread": list(layout.left_out),
     }
-    return {
-        "file": source.name,
-        "format": "csv" if text else "sheet" if source.sheet else "parquet or frame",
+    facts = {
+        "file": file.source.name,
+        "format": "sheet" if file.source.sheet else "parquet or frame",
         "layout": layout.kind,
         "columns": {role: names for role, names in columns.items() if names},
         "meter_id": layout.meter_id,
-        "unit": _unit(layout, options),
-        "stamp": "numbered" if numbered else "end" if layout.ends else "start",
+        "unit": options.unit or _unit(layout),
+        "stamp": "numbered" if layout.numbered else "end" if layout.ends else "start",
         "date_order": layout.date_order,
         "year": layout.spelling.year if layout.yearless else None,
-        "interval_minutes": options.minutes or slot or layout.step or None,
-        "encoding": table.text.encoding if text and isinstance(table, CsvTable) else None,
-        "separator": table.separator if text else None,
-        "decimal": layout.decimal if text else None,
+        "interval_minutes": options.minutes or layout.fixed_step or layout.step or None,
     }
+    if isinstance(table, CsvTable) and not file.source.sheet:
+        facts |= {"format": "csv", "encoding": table.text.encoding}
+        facts |= {"separator": table.separator, "decimal": layout.decimal}
+    return facts
+
+
+def _remarks(file: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if "skipped" in file:
+        yield "file_skipped", f"passed over because {file['skipped'].split('. ')[0].rstrip('.')}"
+        return
+    if unread := file.get("columns", {}).get("unread"):
+        yield "columns_left_out", f"columns not read ({some(unread)})"
+    if file["unit"] is None:
+        yield "no_unit", "no unit is given, so figures in kWh stay empty; --unit gives one"
+    if file["stamp"] == "end":
+        yield "end_stamps", "stamps taken as the ends of their intervals; --stamp overrides"
+    if year := file.get("year"):
+        yield "no_year", f"dates have no year and were put in {year}; --year overrides"
+    if file.get("header_record") is False:
+        yield "no_header_record", "NEM12 with no 100 record"
 
 
 def findings_of(files: Sequence[dict[str, Any]]) -> Iterator[pl.DataFrame]:
     """What a user should hear of even without running inspect."""
     said = defaultdict(list)
     for file in files:
-        if "skipped" in file:
-            said[
-                "file_skipped", f"passed over because {file['skipped'].split('. ')[0].rstrip('.')}"
-            ].append(file["file"])
-            continue
-        notes = {
-            ("columns_left_out", f"columns not read ({some(file.get('columns', {}).get('left_out', []))})"): "left_out" in file.get("columns", {}),
-            ("no_unit", "no unit is given, so figures in kWh stay empty until --unit is"): file["unit"] is None,
-            ("end_stamps", "stamps taken as the ends of their intervals; --stamp overrides"): file["stamp"] == "end",
-            ("no_year", f"dates have no year and were put in {file.get('year')}; --year overrides"): file.get("year"),
-            ("no_header_record", "NEM12 with no 100 record"): file.get("header_record") is False,
-        }  # fmt: skip
-        for note in filter(notes.get, notes):
-            said[note].append(file["file"])
+        for remark in _remarks(file):
+            said[remark].append(file["file"])
     for (code, message), names in said.items():
         yield findings.finding(code, f"{message}: {some(names, 3)}", len(names))

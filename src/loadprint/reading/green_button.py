@@ -17,11 +17,11 @@ import polars as pl
 from loadprint.arrays import Ints
 from loadprint.errors import InputError
 from loadprint.reading.block import SERIES, Block
+from loadprint.reading.cells import LARGEST
 from loadprint.reading.local import on_local_clock
 from loadprint.reading.options import ReadingOptions
-from loadprint.reading.sources import NoReadingsError, Source
+from loadprint.reading.sources import TOO_COARSE, NoReadingsError, Source
 from loadprint.reading.stamps import EARLIEST, LATEST
-from loadprint.reading.survey import TOO_COARSE
 from loadprint.reading.vocabulary import UNITS
 from loadprint.reading.zones import EPOCH
 
@@ -57,7 +57,7 @@ def _reading(element: Element) -> tuple[int, int, float, bool]:
     try:
         start, seconds = int(float(leaves["start"])), int(float(leaves.get("duration") or 0))
         value = float(leaves.get("value") or "nan")
-        if EARLIEST <= start // 60 < LATEST and 0 <= seconds < 1 << 31 and not abs(value) > 1e15:
+        if EARLIEST <= start // 60 < LATEST and 0 <= seconds < 1 << 31 and not abs(value) > LARGEST:
             return start, seconds, value, leaves.get("quality") in _ESTIMATED
     except (KeyError, ValueError, OverflowError):
         pass

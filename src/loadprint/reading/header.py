@@ -4,17 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import TypeAlias
 
 from loadprint.errors import InputError, some
-from loadprint.reading.cells import is_blank, is_number
+from loadprint.reading.cells import is_number, unguarded
 from loadprint.reading.dates import is_date
 from loadprint.reading.sources import NoReadingsError
 from loadprint.reading.stamps import NUMERIC_STAMP
 from loadprint.reading.vocabulary import UNITS, roles, unknown_words
 
 Row: TypeAlias = Sequence[str]
-_SEARCHED_ROWS, _SEARCHED_COLUMNS = 300, 40
+_SEARCHED_ROWS, _SEARCHED_COLUMNS = 120, 40
+NO_ROWS = "there are no readings, at most a header."
+NO_DATES = (
+    "no column holds dates. Readings need a date and a time each, such as 2024-01-31 00:30; if "
+    "they have one, name its column with --time-column."
+)
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
@@ -27,9 +34,9 @@ class Sample:
     tail: list[Row]  # empty if ``head`` is all there is
     titles: list[Row]
 
-    @property
-    def rows(self) -> list[Row]:
-        return self.head + self.tail
+    @cached_property
+    def columns(self) -> list[tuple[str, ...]]:
+        return list(zip(*self.head, *self.tail, strict=True))
 
     def column(self, name: str, option: str) -> int:
         """The column that an option names, by its header or by its number from 1."""
@@ -80,12 +87,7 @@ def find_header(rows: Sequence[Row]) -> tuple[int | None, int]:
     """The position of the header, None if there is none, and of the first row after it."""
     place, run = _first_readings(rows[:_SEARCHED_ROWS])
     if not run:
-        if sum(map(any, rows)) < 2:
-            raise NoReadingsError("there are no readings, at most a header.")
-        raise NoReadingsError(
-            "no column holds dates. Readings need a date and a time each, such as "
-            "2024-01-31 00:30; if they have one, check --separator."
-        )
+        raise NoReadingsError(NO_ROWS if sum(map(any, rows)) < 2 else NO_DATES)
     filled = set().union(*(_filled(rows[number]) for number in run[:20]))
     typical = _filled(rows[run[len(run) // 2]])
 
@@ -110,38 +112,29 @@ def find_header(rows: Sequence[Row]) -> tuple[int | None, int]:
 
 
 def _is_units(row: Row) -> bool:
-    cells = [cell.strip("[]() ").lower() for cell in row if cell]
-    return (
-        any(cell in UNITS for cell in cells)
-        and all(cell in UNITS or not unknown_words(cell) for cell in cells)
-        and 2 * sum(cell in UNITS for cell in cells) >= len(cells)
-        and not any("time" in roles(cell) for cell in cells)
-    )
+    """Whether a row, such as ",,kWh,kvarh", only gives the units of the header above it."""
+    cells = [cell.strip("[]() ") for cell in row if cell]
+    units = sum(cell.lower() in UNITS for cell in cells)
+    named = (roles(cell) & {"time", "meter", "id"} or unknown_words(cell) for cell in cells)
+    return 2 * units >= len(cells) > 0 and not any(named)
 
 
-def with_units(header: Row, below: Row) -> tuple[Row, bool]:
-    """The header joined with a row of units beneath it, and whether that row is one."""
+def with_units(header: Row, below: Row) -> Row | None:
+    """The header joined with the row beneath it, if that is a row of units."""
     if not _is_units(below):
-        return header, False
-    units = [*below, *[""] * len(header)]
-    return [
-        f"{name} [{unit.strip('[]() ')}]" if unit else name
-        for name, unit in zip(header, units, strict=False)
-    ], True
+        return None
+    units = [unit.strip("[]() ") for unit in below] + [""] * len(header)
+    return [f"{n} [{unit}]" if unit else n for n, unit in zip(header, units, strict=False)]
 
 
 def meter_in(row: Row) -> str | None:
     """The id in a title row such as "Meter number, 123" or "Zählpunkt: AT001"."""
     parts = [part.strip() for cell in row for part in cell.split(":") if part.strip()]
-    for label, value in zip(parts, parts[1:], strict=False):
-        found = roles(label)
-        if found & {"point", "meter"} and not found & {"value", "time", "register", "use"}:
-            if (
-                re.fullmatch(r"['=\"]*[\w./-]*\d[\w./-]*\"?", value)
-                and not is_date(value)
-                and not is_blank(value)
-            ):
-                return value.strip("'=\"")
+    for label, value in pairwise(parts):
+        found, value = roles(label), unguarded(value)
+        names_one = found & {"point", "meter"} and not found & {"value", "time", "register", "use"}
+        if names_one and re.fullmatch(r"(?=.*\d)[\w./-]+", value) and not is_date(value):
+            return value
     return None
 
 

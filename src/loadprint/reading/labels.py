@@ -12,7 +12,14 @@ from loadprint.reading.cells import BadCellError, is_number, to_numbers
 from loadprint.reading.side_tables import as_dates, id_column, name_of, read_table
 from loadprint.reading.vocabulary import roles, words
 
-__all__ = ["match_labels", "read_classes", "read_labels", "read_shares", "read_table"]
+__all__ = [
+    "match_labels",
+    "read_classes",
+    "read_labels",
+    "read_shares",
+    "read_table",
+    "restore_zeros",
+]
 
 # From the surest header to the loosest.
 _LABEL_WORDS = (
@@ -117,7 +124,7 @@ def _refuse_conflicts(table: pl.DataFrame, keys: list[str], name: str) -> None:
         raise InputError(f"{name}: more than one label is given for {listed}. Keep one for each.")
 
 
-def _lost_zeros(ids: pl.Series, labels: pl.DataFrame) -> pl.DataFrame:
+def restore_zeros(ids: pl.Series, labels: pl.DataFrame) -> pl.DataFrame:
     """Match 7 with 007, whose zeros a spreadsheet drops, where no other id could be meant."""
     bare = pl.col("meter_id").str.replace(r"^0+(\d+)$", "$1").alias("bare")
     lone = [
@@ -144,7 +151,7 @@ def match_labels(ids: pl.Series, labels: Any) -> pl.DataFrame:
             raise InputError(f"{name}: it labels days, not meters. Pass --days, or drop its dates.")
     ids = pl.Series("meter_id", ids, pl.String)
     if not table["meter_id"].is_in(ids.implode()).all():
-        table = _lost_zeros(ids, table)
+        table = restore_zeros(ids, table)
     meters = ids.to_frame().with_row_index("position").cast({"position": pl.Int64})
     matched = meters.join(table, "meter_id", maintain_order="left")
     if not matched.height:

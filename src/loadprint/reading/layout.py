@@ -46,6 +46,7 @@ class Layout:
     until: Clock | None = None  # each interval's end, where ``clock`` is its start
     duration: int | None = None
     period: int | None = None
+    numbered: bool = False  # by ``period``, or by the headers of day rows
     periods: Periods = field(default_factory=Periods)
     slots: tuple[int, ...] = ()  # of day rows: the minute that each column is labelled with
     meter: int | None = None
@@ -65,3 +66,10 @@ class Layout:
     utc: bool = False
     step: int = 0  # as far as the sample shows
     left_out: tuple[str, ...] = ()
+
+    @property
+    def fixed_step(self) -> int | None:
+        """The step, where the layout itself gives it."""
+        if self.slots:
+            return self.slots[1] - self.slots[0]
+        return None if self.period is None else self.periods.minutes

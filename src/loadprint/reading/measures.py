@@ -1,8 +1,10 @@
 """Choose the columns of values: import and export, their registers, and nothing counted twice."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
+from typing import Any
 
 from loadprint.errors import InputError, some
 from loadprint.reading.columns import Column
@@ -10,8 +12,16 @@ from loadprint.reading.layout import Measure
 from loadprint.reading.sources import NoReadingsError
 from loadprint.reading.vocabulary import UNITS, Meaning, meaning, unit_in, unknown_words, words
 
-ENERGY = frozenset({"import", "use", "export", "generation", "net", "value", "register"})
 _FREQUENCIES = ("timestep", "each call", "hourly")  # EnergyPlus's, finest first
+
+
+def _is_register(column: Column) -> bool:
+    """Whether the header says so, and the values mostly move one way."""
+    if "register" not in column.roles:
+        return False
+    counts = [int(whole[0]) for cell in column.distinct if (whole := re.match(r"\d{1,18}", cell))]
+    rises, falls = (sum(a * sign < b * sign for a, b in pairwise(counts)) for sign in (1, -1))
+    return max(counts, default=0) >= 10 and min(rises, falls) <= 1 + (rises + falls) // 4
 
 
 def measure(column: Column, units: Sequence[Column] = ()) -> Measure:
@@ -23,17 +33,28 @@ def measure(column: Column, units: Sequence[Column] = ()) -> Measure:
         held = held._replace(unit=UNITS["kwh"])  # as meters show these OBIS registers
     after = [unit.place for unit in units if unit.place > column.place]
     unit_column = min(after, default=units[-1].place if units else None)
-    register = True if "register" in column.roles else None
-    return Measure((column.place,), str(column), held, None, unit_column, register)
+    return Measure(
+        (column.place,), str(column), held, None, unit_column, _is_register(column) or None
+    )
 
 
-def as_flow(chosen: Measure, flow: str, part: str = "") -> Measure:
+def _as_flow(chosen: Measure, flow: str, part: str = "") -> Measure:
     return replace(chosen, meaning=Meaning(flow, part, False, chosen.meaning.unit))
 
 
-def is_named(column: Column) -> bool:
-    """Whether the header says that the column is energy or power."""
-    return bool(column.roles & ENERGY) or unit_in(column.name) is not None
+def named_measures(
+    imports: Sequence[Column],
+    exports: Sequence[Column],
+    others: Sequence[Column],
+    units: Sequence[Column],
+) -> list[Measure]:
+    """The columns that the user named, and the import found as usual if only export was."""
+    found = [] if imports else long_measures(others, units)
+    return [each for each in found if each.meaning.flow == "import"] + [
+        _as_flow(measure(column, units), flow, str(column) if chosen[1:] else "")
+        for flow, chosen in (("import", imports), ("export", exports))
+        for column in chosen
+    ]
 
 
 def facility(columns: Sequence[Column]) -> Column | None:
@@ -49,40 +70,38 @@ def _is_other(column: Column) -> bool:
     return meaning(column.name).flow == "other"
 
 
+def _meter_columns(columns: Sequence[Column]) -> list[Column]:
+    """The columns whose headers are meters' names; none if any is a plain kind of value."""
+    plain = [c for c in columns if not unknown_words(c.name)]
+    if any(c.says_energy and not _is_other(c) and "total" not in c.roles for c in plain):
+        return []
+    # "Gas Works Road" may be a meter, but "Gas", "Total" and "Cost of supply" are not.
+    unlikely = [c for c in plain if _is_other(c) or "total" in c.roles]
+    unlikely += [c for c in columns if "other" in c.roles] if len(columns) < 5 else []
+    meters = [c for c in columns if c not in unlikely]
+    if 2 * len(measured := [c for c in meters if unit_in(c.name)]) >= len(meters):
+        meters = [c for c in measured if not _is_other(c)]
+    lone_id = len(meters) == 1 and not meters[0].says_energy and re.search(r"\d", meters[0].name)
+    return meters if lone_id or len({unknown_words(c.name) or c.name for c in meters}) > 1 else []
+
+
 def wide_measures(
     columns: Sequence[Column], units: Sequence[Column], forced: bool
 ) -> list[Measure]:
-    """A measure for each meter, if the headers are meters' names and not kinds of value."""
-    named = [c for c in columns if c.name]
-    if not forced:
-        if any(is_named(c) and not _is_other(c) and not unknown_words(c.name) for c in named):
-            return []
-        # "Gas Works Road" may be a meter, but "Gas" and "Cost" are not.
-        named = [
-            c
-            for c in named
-            if not _is_other(c)
-            or (unknown_words(c.name) and (len(named) > 4 or "other" not in c.roles))
-        ]
-        if any(unit_in(c.name) for c in named):
-            named = [c for c in named if unit_in(c.name) and not _is_other(c)]
-        kinds = {unknown_words(c.name) or c.name for c in named}
-        lone_id = len(named) == 1 and not is_named(named[0]) and re.search(r"\d", named[0].name)
-        if len(kinds) < 2 and not lone_id:
-            return []
+    """A measure for each meter, if the table has a column for each."""
+    named = [column for column in columns if column.name]
     measures = []
-    for column in named:
+    for column in named if forced else _meter_columns(named):
         each = measure(column, units)
         name = re.sub(r"\s*[(\[]\w+[)\]]$", "", column.name) if each.meaning.unit else column.name
         flow = "export" if "export" in column.roles and each.meaning.unit else "import"
-        measures.append(replace(as_flow(each, flow), meter=name, register=None))
+        measures.append(replace(_as_flow(each, flow), meter=name))
     return measures
 
 
-def _best(columns: Sequence[Column], *merits: object) -> list[Column]:
+def _best(columns: Sequence[Column], *merits: Callable[[Column], Any]) -> list[Column]:
     """Narrow down by one merit after another."""
     for merit in merits:
-        assert callable(merit)
         top = max(map(merit, columns))
         columns = [column for column in columns if merit(column) == top]
     return list(columns)
@@ -95,6 +114,23 @@ def _refuse_choice(columns: Sequence[Column]) -> InputError:
     )
 
 
+def _the_one(rivals: Sequence[Column]) -> Column:
+    best = _best(
+        rivals,
+        lambda c: round(c.fullness * 4),
+        _is_register,  # it loses nothing in a gap, unlike the differences beside it
+        lambda c: "total" not in c.roles,
+        lambda c: unit_in(c.name) is not None,
+        lambda c: bool(c.roles & {"use", "import", "export"}),
+        lambda c: not unknown_words(c.name),
+    )
+    # The same quantity in kWh and in Wh is no choice.
+    quantities = {tuple(w for w in words(column.name) if w not in UNITS) for column in best}
+    if len(quantities) > 1 or len({unit_in(column.name) for column in best}) < len(best):
+        raise _refuse_choice(best)
+    return best[0]
+
+
 def _one_flow(columns: Sequence[Column], units: Sequence[Column]) -> list[Measure]:
     """The column that is the whole flow, or those that add up to it."""
     substitutes = [c for c in columns if "estimated" in c.roles]
@@ -102,68 +138,41 @@ def _one_flow(columns: Sequence[Column], units: Sequence[Column]) -> list[Measur
     parts = {meaning(c.name).part for c in columns if c.fullness} - {""}
     columns = _best(
         columns,
-        lambda c: c.fullness > 0 or (bool(parts) and meaning(c.name).part != ""),
+        lambda c: c.fullness > 0 or bool(parts and meaning(c.name).part),
         lambda c: not ((unit := unit_in(c.name)) and unit.power),
         lambda c: not meaning(c.name).spare or "total" in c.roles,
-        lambda c: bool(c.roles & {"import", "export"}) or bool(meaning(c.name).part),
     )
     whole = [c for c in columns if not meaning(c.name).part and c.fullness]
-    groups = [whole] if whole else []
+    # What crosses the meter beats "consumption", which may include the meter's own solar.
+    groups = [_best(whole, lambda c: bool(c.roles & {"import", "export"}))] if whole else []
+    # One register beside a plain column, such as a controlled load, is not part of it.
     if not whole or (len(parts) == 1 and not all(meaning(c.name).spare for c in whole)):
-        names = dict.fromkeys(meaning(c.name).part for c in columns if c not in whole)
-        groups += [[c for c in columns if meaning(c.name).part == name] for name in names]
-    chosen = []
-    for group in groups:
-        # A register loses nothing in a gap, so it beats the differences beside it.
-        group = _best(
-            group,
-            lambda c: round(c.fullness * 4),
-            lambda c: "register" in c.roles,
-            lambda c: "total" not in c.roles,
-            lambda c: unit_in(c.name) is not None,
-            lambda c: bool(c.roles & {"use", "import", "export"}),
-            lambda c: not unknown_words(c.name),
-        )
-        if (
-            group[1:]
-            and len(
-                {
-                    " ".join(w for w in words(c.name) if not unit_in(w))
-                    for c in group
-                    if unit_in(c.name)
-                }
-            )
-            != 1
-        ):
-            raise _refuse_choice(group)
-        if group[1:] and len({unit_in(c.name) for c in group}) < len(group):
-            raise _refuse_choice(group)
-        chosen.append(measure(group[0], units))
+        rest = [c for c in columns if c not in whole and (meaning(c.name).part or not whole)]
+        names = dict.fromkeys(meaning(c.name).part for c in rest)
+        groups += [[c for c in rest if meaning(c.name).part == name] for name in names]
+    chosen = [measure(_the_one(group), units) for group in groups]
     stand_ins = [
         replace(measure(c, units), meaning=chosen[0].meaning, estimated=True)
         for c in substitutes
-        if c.place != chosen[0].columns[0] and c.kind != "text" and len(chosen) == 1
+        if c.place != chosen[0].columns[0] and len(chosen) == 1
     ]
     return stand_ins + chosen
 
 
 def long_measures(columns: Sequence[Column], units: Sequence[Column]) -> list[Measure]:
-    numbers = [c for c in columns if not _is_other(c)]
-    named = [c for c in numbers if is_named(c) or meaning(c.name).part or "estimated" in c.roles]
-    if not any(
-        is_named(c) or meaning(c.name).part
-        for c in named
-        if c.fullness or "estimated" not in c.roles
-    ):
-        named = [c for c in numbers if c.kind == "number"]
-        if named[1:]:
-            raise _refuse_choice(named)
+    """The values of a table that has one meter in each row."""
+    possible = [c for c in columns if not _is_other(c)]
+    named = [c for c in possible if c.says_energy or meaning(c.name).part]
+    if named:
+        named += [c for c in possible if "estimated" in c.roles and c not in named]
+    elif (named := [c for c in possible if c.kind == "number"])[1:]:
+        raise _refuse_choice(named)
+    if not named and (gas := [c for c in columns if "gas" in c.roles]):
+        raise NoReadingsError(
+            f"the file holds gas, water or heat ({some(gas)}), not electricity. Download the "
+            "electricity meter's interval readings instead."
+        )
     if not named:
-        if gas := [c for c in columns if "gas" in c.roles]:
-            raise NoReadingsError(
-                f"the file holds gas, water or heat ({some(gas)}), not electricity. Download the "
-                "electricity meter's interval readings instead."
-            )
         raise NoReadingsError(
             f"no column holds energy or power{f', only {some(columns)}' if columns else ''}. "
             "If one does, name it with --value-column."

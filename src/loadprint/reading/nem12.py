@@ -15,7 +15,7 @@ import polars as pl
 from loadprint.arrays import offsets_of, ranges
 from loadprint.errors import InputError
 from loadprint.reading.block import SERIES, Block
-from loadprint.reading.cells import BadCellError, as_text, to_numbers
+from loadprint.reading.cells import LARGEST, BadCellError, as_text, to_numbers
 from loadprint.reading.local import on_local_clock
 from loadprint.reading.options import ReadingOptions
 from loadprint.reading.sources import NoReadingsError, Source
@@ -171,7 +171,7 @@ class Nem12:
             self._series(channels),
             np.bincount(owner, slots, channels.height).astype(np.int64),
             stamps.astype(np.int32),
-            np.where((flags == ord("N")) | ~(np.abs(values) < 1e15), np.nan, values),
+            np.where((flags == ord("N")) | ~(np.abs(values) < LARGEST), np.nan, values),
             {"estimated": np.isin(flags, list(b"EFS"))},
         )
 

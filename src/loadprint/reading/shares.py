@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Protocol
+
+import polars as pl
 
 from loadprint.errors import InputError
 from loadprint.reading import tables
 from loadprint.reading.block import Block
 from loadprint.reading.cells import BadCellError
 from loadprint.reading.convert import Converter
+from loadprint.reading.sources import about
 
 
 class Piece(Protocol):
@@ -33,15 +37,14 @@ class TablePiece:
         # The CSV reader would take 1.234 for a decimal even where it is not one.
         plain = layout.decimal == "."
         numeric = [place for each in layout.measures for place in each.columns] if plain else []
-        for frame, place in self.table.chunks(numeric):
-            try:
-                block = self.convert(frame)
-            except BadCellError as error:
-                raise InputError(f"{self.name}, {place(error.row)}: {error.problem}") from None
-            except InputError as error:
-                raise InputError(f"{self.name}: {error}") from None
-            del frame, place  # or they would be held while the block is worked on
-            yield block
+        with about(self.name):
+            yield from starmap(self._block, self.table.chunks(numeric))
+
+    def _block(self, frame: pl.DataFrame, place: tables.Place) -> Block:
+        try:
+            return self.convert(frame)
+        except BadCellError as error:
+            raise InputError(f"{place(error.row)}: {error.problem}") from None
 
 
 @dataclass(frozen=True)

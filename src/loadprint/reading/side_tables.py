@@ -9,11 +9,12 @@ import polars as pl
 
 from loadprint.errors import InputError
 from loadprint.reading.cells import as_text
+from loadprint.reading.date_order import ambiguity, possible_orders
 from loadprint.reading.dates import parse_date
+from loadprint.reading.frames import as_frame
 from loadprint.reading.sources import find_files, unpack
 from loadprint.reading.stamps import date_and_time
-from loadprint.reading.survey import ambiguous_dates, possible_orders
-from loadprint.reading.tables import TypedTable, as_frame
+from loadprint.reading.tables import TypedTable
 from loadprint.reading.text import Text, cells, find_separator
 from loadprint.reading.vocabulary import roles
 
@@ -106,8 +107,7 @@ def as_dates(column: pl.Series, name: str, order: str | None = None) -> pl.Serie
     distinct = set(texts.drop_nulls().unique())
     orders = [order] if order else possible_orders(distinct)
     if orders[1:]:
-        problem = str(ambiguous_dates(distinct)).splitlines()[0]
-        raise InputError(f"{name}: {problem} Write them like 2024-03-31.")
+        raise InputError(f"{name}: {ambiguity(distinct)} Write them like 2024-03-31.")
     days = {text: parse_date(text, orders[0]) for text in distinct}
     if bad := sorted(text for text, day in days.items() if day is None):
         raise InputError(f"{name}: {bad[0]!r} in {column.name} is not a date such as 2024-03-31.")

@@ -27,8 +27,26 @@ _TABLES = {
 _DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError)
 
 
+TOO_COARSE = (
+    "the readings are daily or monthly totals, or otherwise more than an hour apart. Download "
+    "interval readings (hourly, half-hourly or 15-minute) instead."
+)
+
+
 class NoReadingsError(InputError):
     """A sound file that holds something else: gas, daily totals, labels."""
+
+
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Put a file's name before any refusal that lacks it."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith((f"{name}:", f"{name},")):
+            raise
+        between = "," if str(error).startswith(("line ", "row ")) else ":"
+        raise type(error)(f"{name}{between} {error}") from None
 
 
 @dataclass(frozen=True)
@@ -154,8 +172,6 @@ def find_files(paths: Iterable[Any]) -> list[Source]:
 def unpack(source: Source, sheet: str | None = None) -> list[Source]:
     """The tables in a file: itself, an archive's members or a workbook's sheets."""
     magic = source.start(8)
-    if not magic:
-        raise NoReadingsError(f"{source.name}: the file is empty.")
     if len(source.members) > 3:
         raise InputError(f"{source.name}: archives lie more than 3 deep. Unpack it first.")
     if magic.startswith(b"\x1f\x8b"):
@@ -184,5 +200,5 @@ def _members(source: Source, names: list[str], sheet: str | None) -> list[Source
         for name in filter(_is_table, names)
     ]
     if not inside:
-        raise NoReadingsError(f"{source.name}: the archive holds no CSV, Parquet, XLSX or XML.")
+        raise InputError(f"{source.name}: the archive holds no CSV, Parquet, XLSX or XML.")
     return [table for member in inside for table in unpack(member, sheet)]

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from typing import IO
 
 from loadprint.errors import InputError
-from loadprint.reading.sources import Source
+from loadprint.reading.sources import NoReadingsError, Source
 
 CHUNK_BYTES = 24 << 20
 MAX_LINE_BYTES = 16 << 20
 MAX_COLUMNS = 100_000
 TOO_WIDE = f"there are more than {MAX_COLUMNS:,} columns. Write a row per reading instead."
-SAMPLE_BYTES = 1 << 16
+SAMPLE_BYTES = 1 << 15
 _ENCODING_BYTES = 4 << 20
 _ENCODINGS = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252",
@@ -35,6 +35,8 @@ class Text:
         import chardet
 
         start = source.start(_ENCODING_BYTES)
+        if not start:
+            raise NoReadingsError(f"{source.name}: the file is empty.")
         if source.sheet is not None:
             encoding = "utf-8"
         elif encoding is None:
@@ -48,8 +50,12 @@ class Text:
         cuttable = "a\n".encode(encoding).endswith(b"a\n") and b"\n" in start
         return cls(source, encoding, cuttable and not re.search(rb"\r[^\n]", start[:SAMPLE_BYTES]))
 
+    @property
+    def seekable(self) -> bool:
+        return self.cuttable and self.source.plain
+
     def chunks(self, start: int = 0, stop: int | None = None, size: int = 0) -> Iterator[bytes]:
-        """The lines that begin from byte ``start`` up to ``stop``, which need ``cuttable``."""
+        """The lines that begin from byte ``start`` up to ``stop``, which need ``seekable``."""
         size = size or CHUNK_BYTES
         try:
             with self.source.open() as stream:
@@ -104,7 +110,7 @@ class Text:
 
     def tail(self, size: int) -> tuple[bytes, int]:
         """The lines that begin in about the last ``size`` bytes, and the length of the text."""
-        if self.cuttable and self.source.plain:
+        if self.seekable:
             length = self.source.path.stat().st_size
             return b"".join(self.chunks(max(length - size, 0))), length
         data, length = b"", 0
@@ -124,7 +130,7 @@ def cells(data: bytes, separator: str) -> list[tuple[int, list[str]]]:
         for row in reader:
             if len(row) > MAX_COLUMNS:
                 raise InputError(TOO_WIDE)
-            rows.append((reader.line_num, [cell.strip() for cell in row]))
+            rows.append((reader.line_num, list(map(str.strip, row))))
     except csv.Error as error:
         raise InputError(f"line {reader.line_num} is not CSV ({error}).") from None
     return rows
@@ -136,7 +142,7 @@ def find_separator(text: Text, head: bytes) -> str:
         return ","
     if named := re.match(rb'"?sep=([,;|\t])', head, re.IGNORECASE):
         return named[1].decode()
-    lines = [line for line in re.sub(rb'"[^"]*"', b"x", head).split(b"\n")[:300] if line.strip()]
+    lines = [line for line in re.sub(rb'"[^"]*"', b"x", head).split(b"\n")[:120] if line.strip()]
 
     def fit(separator: str) -> float:
         counts = Counter(line.count(separator.encode()) for line in lines)

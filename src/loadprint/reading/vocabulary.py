@@ -75,7 +75,7 @@ _WORDS = {
     "reactiv* reattiv* reactief blind* *varh var kvar mvar va kva *vah apparent* schein* "
     "volt* spannung tension current amp* temp temperat* humid* weather co2 carbon emission* "
     "factor pf cos frequen* hz percent latitude longitude lat lon max maximum min minimum",
-    "filler": "de der des du la le en in of the per del di van a h avg average mean moyenne "
+    "filler": "de der des du la le en in of the per del di van h avg average mean moyenne "
     "grid netz meter metered measured gemessen* real mains kilowatt hours interval* hourly min",
 }
 _PATTERNS = {
