@@ -78,7 +78,7 @@ def _dormitories(tables: list[pl.DataFrame]) -> float:
 
 
 def _unknown_classes() -> tuple[float, float]:
-    """Leave each class out of training in turn; the shares of it and of the rest called unfamiliar."""
+    """Leave each class out in turn: the shares of it, and of the rest, called unfamiliar."""
     (fleet, y, _), tables = dataset("reopt"), []
     for absent in np.unique(y):
         for train, test in splits("reopt", "unseen")[0][1]:

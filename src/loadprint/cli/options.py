@@ -57,6 +57,17 @@ report = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
+def _protect_inputs(context: click.Context) -> None:
+    """Refuse to write a result over a file that the same command names as anything else."""
+    given = context.params
+    written = {"out", "report", *["model"] * (context.command.name == "train")}
+    paths = [(name, path) for name, path in given.items() if isinstance(path, Path)]
+    paths += [("readings", Path(path)) for path in given.get("readings", ())]
+    for name, path in paths:
+        if name in written and any(n != name and p.resolve() == path.resolve() for n, p in paths):
+            raise click.UsageError(f"--{name} {path} is also an input or another result.")
+
+
 def runs_on_workers(command: Command) -> Command:
     """Add --jobs and --scheduler, and run the command under them with progress bars."""
 
@@ -67,6 +78,7 @@ def runs_on_workers(command: Command) -> Command:
         from loadprint.cli.console import progress_bar
         from loadprint.parallel import workers
 
+        _protect_inputs(click.get_current_context())
         with workers(scheduler, jobs=jobs, tracker=progress_bar):
             command(**options)
 

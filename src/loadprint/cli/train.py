@@ -49,6 +49,5 @@ def command(model: Path, **given: Any) -> None:
 
     trained = train(**given)
     trained.save(model)
-    note(
-        f"Saved {model}: {trained.method}, {len(trained.classes)} classes ({some(trained.classes, 8)})."
-    )
+    classes = f"{len(trained.classes)} classes ({some(trained.classes, 8)})"
+    note(f"Saved {model}: {trained.method}, {classes}.")

@@ -15,6 +15,7 @@ from loadprint.stored import require, require_floats
 
 COVERAGE = 0.9  # of each class's meters have their class among the candidates
 SURE = 0.9  # of the answers that pass the bar are right
+_LOWEST_BAR = 0.7  # or the easy classes' right answers would carry coin flips over the bar
 _HALF_TRUST_METERS = 1000
 
 
@@ -145,4 +146,4 @@ def _bar(probabilities: Floats, y: Ints) -> float:
     passing = np.flatnonzero(np.cumsum(right) >= SURE * (np.arange(len(top)) + 1 + views) - 1e-9)
     if not len(passing):
         return 2.0
-    return float(np.clip(top[order[passing[-1]]], 0.5, SURE if right.all() else 1))
+    return float(np.clip(top[order[passing[-1]]], _LOWEST_BAR, SURE if right.all() else 1))

@@ -1,7 +1,6 @@
 """The only classes that a model file may name, and the module of each."""
 
 PARTS = {
-    "Bends": "methods.fingerprint.ridge",
     "Calibration": "methods.calibration",
     "ClassModel": "methods.tnpe.library",
     "ClockCheck": "methods.clock",

@@ -78,7 +78,6 @@ def _reached_bands(examples: Examples, y: Ints) -> int:
 def _fit_judge(
     y: Ints,
     shares: Floats,
-    seed: int,
     calibration: Calibration | None,
     task: tuple[Band, Fingerprints],
 ) -> Judge:
@@ -86,7 +85,7 @@ def _fit_judge(
     familiarity = Familiarity.fit(views, y, band.plain, band.solar)
     if calibration:
         return Judge(band.min_days, None, calibration, calibration, familiarity)
-    head, shape, sized = fit_head(views, band, y, shares, seed)
+    head, shape, sized = fit_head(views, band, y, shares)
     days = int(np.median(views.days[:, band.plain]))
     by_shape = Calibration.fit(shape, y, shares, days)
     by_both = Calibration.fit(sized, y, shares, days) if head.sizes else by_shape
@@ -119,7 +118,7 @@ def fit_model(examples: Examples, method: str, seed: int, updatable: bool = Fals
         calibration = Calibration.fit(held_out[:, None], y, shares, days)
     reached = _reached_bands(examples, y)
     tasks = list(zip(examples.bands, examples.views, strict=True))[:reached]
-    judges = parallel_map(partial(_fit_judge, y, shares, seed, calibration), tasks, "Fitting")
+    judges = parallel_map(partial(_fit_judge, y, shares, calibration), tasks, "Fitting")
     return MeterModel(
         method,
         classes,

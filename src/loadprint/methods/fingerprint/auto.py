@@ -29,7 +29,7 @@ def _size_clue(sizes: Sizes, levels: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """From ridge scores and size to log likelihoods. Some classes' scores are surer than others'."""
+    """From ridge scores and size to log likelihoods, with a scale for each class."""
 
     gains: Floats  # (classes,)
     bias: Floats  # (classes,)
@@ -78,14 +78,14 @@ class Head:
 
 
 def fit_head(
-    views: Fingerprints, band: Band, y: Ints, shares: Floats, seed: int
+    views: Fingerprints, band: Band, y: Ints, shares: Floats
 ) -> tuple[Head, Floats, Floats]:
     """The head, and the plain views' held-out scores without size and with it.
 
     Every class has a meter. Size is used only where it clearly lowers the held-out log loss.
     """
     weights = np.array([view.weight for view in band.views])
-    ridge, held_out = fit_ridge(views.features, y, len(shares), weights, seed)
+    ridge, held_out = fit_ridge(views.features, y, len(shares), weights)
     shape, levels = held_out[:, band.plain], views.levels[:, band.plain]
     tried = np.bincount(y)[y] > 1
     if len(np.unique(y[tried])) < 2:

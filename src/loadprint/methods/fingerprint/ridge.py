@@ -1,4 +1,4 @@
-"""The learner behind `auto`: class-balanced ridge regression on fingerprints and bends of them.
+"""The learner behind `auto`: class-balanced ridge regression on fingerprints.
 
 Its answer for a meter that it has not seen has a closed form, so one fit gives the weights, the
 penalty and honest held-out scores for calibration.
@@ -13,9 +13,6 @@ import numpy as np
 from loadprint.arrays import Floats, Ints, ratio
 from loadprint.stored import require_floats
 
-BENDS = 128
-BEND_AXES = 24
-BEND_WEIGHT = 0.5
 PENALTIES = (3.0, 1.0, 0.5, 0.25, 0.1, 0.03, 0.01)
 
 
@@ -39,59 +36,20 @@ class Scaler:
 
 
 @dataclass(frozen=True, eq=False)
-class Bends:
-    """Random cosines of the main axes, which let a class be made of unlike kinds of meter."""
-
-    axes: Floats  # (features, axes)
-    mix: Floats  # (axes, bends)
-    phases: Floats  # (bends,)
-
-    def __post_init__(self) -> None:
-        require_floats(self.phases, None)
-        require_floats(self.axes, None, None)
-        require_floats(self.mix, self.axes.shape[1], len(self.phases))
-
-    @classmethod
-    def fit(cls, scaled: Floats, count: int, seed: int) -> Bends:
-        rng, axes = np.random.default_rng(seed), main_axes(scaled, BEND_AXES)
-        spread = np.linalg.norm(scaled @ axes) / len(scaled) ** 0.5 + 1e-6
-        mix = rng.standard_normal((axes.shape[1], count), dtype=np.float32) / spread
-        return cls(axes, mix, rng.uniform(0, 2 * np.pi, count).astype(np.float32))
-
-    def __call__(self, scaled: Floats) -> Floats:
-        """The scaled features and their bends, as rows of about unit length."""
-        bent = np.cos(scaled @ self.axes @ self.mix + self.phases)
-        weight = (2 * BEND_WEIGHT / max(len(self.phases), 1)) ** 0.5
-        return np.hstack([scaled / scaled.shape[1] ** 0.5, bent * weight])
-
-
-@dataclass(frozen=True, eq=False)
 class Ridge:
     """Scores near 1 for a meter's own class and near 0 for the others."""
 
     scaler: Scaler
-    bends: Bends
-    weights: Floats  # (features + bends, classes)
+    weights: Floats  # (features, classes)
     bias: Floats  # (classes,)
 
     def __post_init__(self) -> None:
-        width = len(self.scaler.mean)
         require_floats(self.bias, None)
-        require_floats(self.bends.axes, width, None)
-        require_floats(self.weights, width + len(self.bends.phases), len(self.bias))
+        require_floats(self.weights, len(self.scaler.mean), len(self.bias))
 
     def scores(self, features: Floats) -> Floats:
         # In float64, so that a meter's company in a batch cannot show in rounded results.
-        return self.bends(self.scaler(features).astype(np.float64)) @ self.weights + self.bias
-
-
-def main_axes(rows: Floats, most: int) -> Floats:
-    """Roughly the first principal axes, by subspace iteration: far sooner than an eigensolver."""
-    shape = (rows.shape[1], min(most, len(rows) // 3 + 1))
-    axes = np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
-    for _ in range(2):
-        axes = np.linalg.qr(rows.T @ (rows @ axes))[0]
-    return axes
+        return self.scaler(features).astype(np.float64) @ self.weights + self.bias
 
 
 def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
@@ -104,14 +62,7 @@ def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
 
 
 def fit_ridge(
-    views: Floats,
-    y: Ints,
-    n_classes: int,
-    view_weights: Floats,
-    seed: int = 0,
-    *,
-    balanced: bool = True,
-    bends: int = BENDS,
+    views: Floats, y: Ints, n_classes: int, view_weights: Floats, *, balanced: bool = True
 ) -> tuple[Ridge, Floats]:
     """Fit on fingerprints of shape (meters, views, features), of which the first view is plain.
 
@@ -119,9 +70,8 @@ def fit_ridge(
     """
     meters, n_views, width = views.shape
     scaler = Scaler.fit(views[:, 0].astype(np.float32))
-    scaled = scaler(views.reshape(-1, width))
-    bent = Bends.fit(scaled[::n_views], bends, seed)
-    rows = bent(scaled)
+    shrink = width**-0.5  # rows of about unit length, whatever the width
+    rows = scaler(views.reshape(-1, width)) * shrink
 
     counts = np.bincount(y, minlength=n_classes)
     by_meter = meters / np.count_nonzero(counts) / counts[y] if balanced else np.ones(meters)
@@ -146,7 +96,7 @@ def fit_ridge(
 
     zero, gain = _class_scales(held_out[:, 0], y, counts)
     final = (weights * gain).astype(np.float32)
-    ridge = Ridge(scaler, bent, final[:-1], final[-1] - zero * gain)
+    ridge = Ridge(scaler, final[:-1] * shrink, final[-1] - zero * gain)
     return ridge, (held_out - zero) * gain
 
 

@@ -17,7 +17,7 @@ def groups_of(table: pl.DataFrame, group_by: str | None) -> pl.Series:
     columns = {name.strip().casefold(): name for name in table.columns}
     if (name := columns.get(group_by.strip().casefold())) is None:
         raise InputError(
-            f"the labels have no column {group_by!r} to group by. They have: {some(table.columns, 12)}."
+            f"the labels have no column {group_by!r} to group by, only {some(table.columns, 12)}."
         )
     groups = table[name].cast(pl.String).str.strip_chars().str.to_uppercase()
     if groups.has_nulls():

@@ -123,7 +123,7 @@ class _MeterRun:
 
     def findings(self, fold: Ints) -> pl.DataFrame:
         twins = has_twin_across(self.examples.twin_keys, fold[self.sampled])
-        message = "near-identical meters are on both sides of a split, so the figures are too good; use --group-by"
+        message = "near-identical meters on both sides of a split flatter the figures"
         ids = self.examples.table["meter_id"]
         return findings.combine(
             [small_classes(self.table["label"]), findings.per_meter("twins", message, ids, twins)]
