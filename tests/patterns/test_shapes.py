@@ -51,10 +51,18 @@ def test_the_planted_number_of_shapes_is_found_whatever_the_days_sizes(count):
     assert adjusted_rand_score(truth, nearest(shapes, centres)) > 0.95
 
 
-def test_a_few_freak_days_claim_no_shape():
-    shapes, _ = planted(2)
-    freaks = day_shapes(np.tile(day(0, (0, 1, 1)), (20, 1)))
-    assert len(fit_shapes(np.vstack([shapes, freaks]))) == 2
+@pytest.mark.parametrize("n_days", [7, 14, 31])
+def test_a_few_noisy_days_are_not_a_shape_each(n_days):
+    assert len(fit_shapes(planted(1, n_days, noise=0.5)[0])) <= 2
+    assert len(fit_shapes(planted(2, n_days)[0])) == 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_but_very_unlike_shape_is_found(seed):
+    shapes, _ = planted(2, 60_000, noise=0.05)
+    rare = day_shapes(np.tile(day(0, (0, 1, 1)), (10, 1)))
+    centres = fit_shapes(np.vstack([shapes, rare]), 3, seed)
+    np.testing.assert_allclose(centres[2], rare[0], atol=1e-4)
 
 
 @pytest.mark.parametrize("count", [4, 10])
@@ -86,6 +94,10 @@ def test_any_days_give_used_shapes_commonest_first_with_distinct_words(values, c
         (KINDS[2], "overnight load 19:00-06:00, low base"),
         (KINDS[3], "morning and evening peaks 06:00-09:00 and 17:00-21:00, medium base"),
         (KINDS[4], "flat"),
+        (
+            day(0.2, (6, 16, 0.9), (19, 21, 1)),
+            "daytime load 06:00-16:00 and evening peak 19:00-21:00, low base",
+        ),
         (day(0.4, (23, 27, 1)), "night peak 23:00-03:00, medium base"),
         (day(0.5, (10, 15, 0), (19, 21, 1)), "midday dip, evening peak at 19:00, low base"),
         (

@@ -13,11 +13,10 @@ MOST_SHAPES = 12
 MIN_GAIN = 0.04
 #: ...and no two may be closer than this root mean square, where a whole shape measures 1.
 MIN_GAP = 0.12
-#: A shape that fewer rows have is not typical.
-MIN_SHARE = 0.01
 _SEARCH_VALUES = 150_000  # rival starts are compared on a sample of this size
-_STARTS = 4
-_TRIES = 8
+_STARTS = 3
+_SWAPS = 2
+_TRIES = 24
 
 
 def day_shapes(values: Floats) -> Floats:
@@ -79,8 +78,25 @@ def _seeded(shapes: Floats, count: int, rng: np.random.Generator) -> Floats:
     return _settle(shapes, centres)
 
 
-def _grown(shapes: Floats, most: int, rng: np.random.Generator) -> Floats:
+def _swapped(shapes: Floats, centres: Floats, rng: np.random.Generator) -> Floats:
+    """Trade the centre that is least missed for a new one, if that fits better.
+
+    This finds a rare but very unlike shape that the search's small sample lacked.
+    """
+    more = _settle(shapes, _add_centre(shapes, centres, rng), rounds=2)
+    if len(more) == len(centres):
+        return centres
+    squares = ((more[:, None] - more) ** 2).sum(axis=2)
+    np.fill_diagonal(squares, np.inf)
+    spare = (_sizes(shapes, more) * squares.min(axis=1)).argmin()
+    rival = _settle(shapes, np.delete(more, spare, axis=0))
+    return min(centres, rival, key=lambda each: misfit(shapes, each).sum())
+
+
+def _grown(shapes: Floats, rng: np.random.Generator) -> Floats:
     """Add shapes one at a time, and keep the most that were each worth adding."""
+    # Among a few rows every split explains much, even of noise, so more is asked of it.
+    most, gain = min(MOST_SHAPES, len(shapes) ** 0.5), min(0.5, MIN_GAIN + 3.5 / len(shapes))
     best = centres = shapes.mean(axis=0, keepdims=True)
     kept = misfit(shapes, centres).sum()
     # A step can fail by an unlucky start, so the search goes on for two more.
@@ -92,29 +108,24 @@ def _grown(shapes: Floats, most: int, rng: np.random.Generator) -> Floats:
         left = misfit(shapes, centres).sum()
         gaps = np.sqrt(((centres[:, None] - centres) ** 2).mean(axis=2))
         distinct = gaps[np.triu_indices(len(centres), 1)].min() >= MIN_GAP
-        if distinct and left <= kept * (1 - MIN_GAIN) ** (len(centres) - len(best)):
+        if distinct and left <= kept * (1 - gain) ** (len(centres) - len(best)):
             best, kept = centres, left
     return best
 
 
-def fit_shapes(
-    shapes: Floats, n: int | None = None, seed: int = 0, most: int = MOST_SHAPES
-) -> Floats:
+def fit_shapes(shapes: Floats, n: int | None = None, seed: int = 0) -> Floats:
     """Centres of shape (n, slots) for these rows, the commonest first.
 
-    Without ``n`` the data decide, up to ``most``. Fewer than ``n`` come back only if the rows
+    Without ``n`` the data decide. Fewer than ``n`` come back only if the rows
     have fewer different shapes.
     """
     rng = np.random.default_rng(seed)
     size = max(_SEARCH_VALUES // shapes.shape[1], 3000)
     sample = shapes[rng.permutation(len(shapes))[:size]]
-    rivals = [] if n else [_grown(sample, most, rng)]
+    rivals = [] if n else [_grown(sample, rng)]
     rivals += [_seeded(sample, n or len(rivals[0]), rng) for _ in range(_STARTS)]
     centres = _settle(shapes, min(rivals, key=lambda rival: misfit(sample, rival).sum()))
-    usual = shapes
-    while not n and not (common := _sizes(usual, centres) >= MIN_SHARE * len(usual)).all():
-        # Freak rows leave with their centre, or they would drag another one over to them.
-        usual = usual[common[nearest(usual, centres)]]
-        centres = _settle(usual, centres[common])
+    for _ in range(_SWAPS):
+        centres = _swapped(shapes, centres, rng)
     sizes = _sizes(shapes, centres)
     return centres[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]

@@ -41,8 +41,10 @@ def _spells(height: Floats) -> list[_Spell]:
     return sorted(spells, key=lambda spell: spell.top)
 
 
-def _long_spell(spell: _Spell) -> str:
+def _name(spell: _Spell) -> str:
     end = spell.start + spell.length
+    if spell.length <= PEAK_HOURS:
+        return f"{_PARTS_OF_DAY[spell.top]} peak"
     if spell.length > 19:
         return "load"
     if (spell.start + spell.length / 2 + 1) % 24 < 7:  # centred between 23:00 and 06:00
@@ -64,14 +66,12 @@ def _outline(day: Floats) -> str:
         return f"midday dip, {highest}"
     if len(spells) > 2:
         return f"several peaks, the highest at {day.argmax():02}:00"
-    if len(spells) == 2:
-        parts = dict.fromkeys(_PARTS_OF_DAY[spell.top] for spell in spells)
-        return f"{' and '.join(parts)} peaks {spells[0]} and {spells[1]}"
-    (spell,) = spells
-    if spell.length <= PEAK_HOURS:
-        return f"{_PARTS_OF_DAY[spell.top]} peak {spell}"
-    pointed = sum(height >= 0.8) <= spell.length / 3
-    return f"{_long_spell(spell)} {spell}" + (f", {highest}" if pointed else "")
+    if all(spell.length <= PEAK_HOURS for spell in spells):
+        parts = " and ".join(dict.fromkeys(_PARTS_OF_DAY[spell.top] for spell in spells))
+        return f"{parts} {'peaks' if spells[1:] else 'peak'} {' and '.join(map(str, spells))}"
+    pointed = len(spells) == 1 and sum(height >= 0.8) <= spells[0].length / 3
+    said = " and ".join(f"{_name(spell)} {spell}" for spell in spells)
+    return f"{said}, {highest}" if pointed else said
 
 
 def _wordings(shape: Floats) -> list[str]:

@@ -13,6 +13,7 @@ from matplotlib.patches import Patch
 
 from loadprint.errors import InputError, some
 from loadprint.report import canvas
+from loadprint.report.wording import percent
 from loadprint.workflows.patterns import Patterns
 from loadprint.workflows.patterns.tally import SEASONS
 
@@ -37,7 +38,7 @@ def plot_patterns(patterns: Patterns) -> Figure:
         axes.fill_between(hours, curves[number], color=colour, alpha=0.15, linewidth=0)
         axes.plot(hours, curves[number], color=colour, linewidth=1.8)
         words = fill(canvas.plain(description, 88), 44, break_on_hyphens=False)
-        canvas.set_title(axes, f"{name} · {share:.0%} of days")
+        canvas.set_title(axes, f"{name} · {percent(share)} of days")
         axes.text(0.02, 1, words, transform=axes.transAxes, va="top", size=8, color=canvas.MUTED)
         canvas.day_axis(axes)
     canvas.level_scales(panels, 1.35 * curves.max(axis=1))

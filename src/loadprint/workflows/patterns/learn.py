@@ -10,7 +10,7 @@ from loadprint.arrays import Floats
 from loadprint.errors import InputError
 from loadprint.fleet.fleet import MIN_DAYS, Fleet
 from loadprint.fleet.lazy import LazyFleet
-from loadprint.methods.patterns.shapes import MOST_SHAPES, day_shapes, fit_shapes
+from loadprint.methods.patterns.shapes import day_shapes, fit_shapes
 from loadprint.methods.patterns.words import describe_days, describe_weeks
 from loadprint.models.patterns import PatternModel, week_shapes, with_days
 
@@ -41,8 +41,8 @@ def _draw(
     return fleet.keep_days(drawn), weeks.filter(fleet.counts >= MIN_DAYS)
 
 
-def _fit(shapes: Floats, wanted: int | None, seed: int, most: int, what: str) -> Floats:
-    centres = fit_shapes(shapes, wanted, seed, most) if len(shapes) else shapes
+def _fit(shapes: Floats, wanted: int | None, seed: int, what: str) -> Floats:
+    centres = fit_shapes(shapes, wanted, seed) if len(shapes) else shapes
     if wanted and len(centres) < wanted:
         raise InputError(
             f"{wanted} {what} were asked for, but the readings hold only {len(centres)} that "
@@ -68,9 +68,7 @@ def learn(
     samples, tables = zip(
         *source.map(partial(_draw, phases, rate, slots), "Sampling days"), strict=True
     )
-    days = _fit(day_shapes(Fleet.concat(samples).values), patterns, seed, MOST_SHAPES, "patterns")
+    days = _fit(day_shapes(Fleet.concat(samples).values), patterns, seed, "patterns")
     shapes = pl.concat(tables).sort("meter_id")["week"].to_numpy()
-    # Among a few meters, every split explains much.
-    most = min(MOST_SHAPES, math.ceil(len(shapes) ** 0.5))
-    weeks = _fit(shapes, segments, seed, most, "segments")
+    weeks = _fit(shapes, segments, seed, "segments")
     return PatternModel(days, describe_days(days), weeks, describe_weeks(weeks))
