@@ -13,7 +13,7 @@ from loadprint.errors import InputError, some
 from loadprint.fleet.fleet import Fleet
 from loadprint.fleet.lazy import Readings, as_batches
 from loadprint.models.days import day_levels, day_rows
-from loadprint.reading.labels import _lost_zeros as restore_zeros
+from loadprint.reading.labels import restore_zeros
 from loadprint.reading.labels import read_labels
 
 _KEY = ["meter_id", "date"]
