@@ -43,8 +43,13 @@ def softmax(scores: Floats) -> Floats:
     return shifted / shifted.sum(axis=-1, keepdims=True)
 
 
+def sums_by(keys: Ints, rows: Floats, n_keys: int) -> Floats:
+    """Add up the rows that share a key, where keys run from 0 up to ``n_keys``."""
+    offsets = offsets_of(np.bincount(keys, minlength=n_keys))
+    return run_sums(rows[np.argsort(keys, kind="stable")], offsets)
+
+
 def group_means(rows: Floats, groups: Ints) -> tuple[Floats, Ints]:
     """The mean row of each group that occurs, in sorted order, and each row's place among them."""
     _, places, counts = np.unique(groups, return_inverse=True, return_counts=True)
-    sums = run_sums(rows[np.argsort(places, kind="stable")], offsets_of(counts))
-    return (sums / counts[:, None]).astype(rows.dtype), places
+    return (sums_by(places, rows, len(counts)) / counts[:, None]).astype(rows.dtype), places

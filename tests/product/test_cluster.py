@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -86,7 +87,7 @@ def test_tasks_run_in_both_workers(address):
     [
         "classify by-meter --model model",
         "classify by-time --model model",
-        "evaluate by-meter --labels labels.csv --json --folds 2 --method auto --method h-tnpe-bayes",
+        "evaluate by-meter --labels labels.csv --json --folds 2 --method auto --method elm",
         "audit by-meter --labels labels.csv",
         "changes by-meter",
         "inspect by-time --json",
@@ -113,11 +114,10 @@ def test_a_refusal_on_a_worker_reaches_the_user(cli, address, tmp_path):
 
 
 def _examine_but_die_once(model, marker, fleet):
-    try:
+    with suppress(FileExistsError):
         marker.touch(exist_ok=False)
-    except FileExistsError:
-        return model.examine(fleet)
-    os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), signal.SIGKILL)
+    return model.examine(fleet)
 
 
 def test_a_worker_killed_mid_run_changes_nothing(address, files, tmp_path):

@@ -8,13 +8,14 @@ import numpy as np
 
 from loadprint.arrays import Floats, Ints, group_means
 from loadprint.methods.fingerprint.weeks import Weeks
-from loadprint.stored import require_floats
+from loadprint.stored import require, require_floats
 
 _SHIFTS = np.arange(-11, 13)
 _SMALL = np.abs(_SHIFTS) <= 1
 _LARGE = np.abs(_SHIFTS) >= 3  # habits alone move a day by an hour or two
 _ROLLED = (np.arange(168) - _SHIFTS[:, None]) % 168
 _CLOSER = 1.6  # how many times nearer to a known class a correction must bring a meter
+_ODD = 1.4  # times its class's scatter: a meter nearer than this is where it should be
 _SHAPE = 48
 
 
@@ -58,17 +59,19 @@ class ClockCheck:
 
     whiten: Floats  # (48, 48)
     centres: Floats  # (centres, 48), whitened
-    usual: float  # the squared distance within which nearly all training meters lie
+    scatter: Floats  # (centres,): the mean squared distance of a centre's own meters
+    usual: float  # nearly all training meters lie within this many times their scatter
 
     def __post_init__(self) -> None:
         require_floats(self.whiten, _SHAPE, _SHAPE)
         require_floats(self.centres, None, _SHAPE)
-        require_floats(np.array([self.usual, self.centres[0, 0]]), 2)
+        require_floats(self.scatter, len(self.centres))
+        require(self.scatter.min() > 0 and self.usual > 0, "a positive scatter")
 
     @classmethod
     def fit(cls, week: Floats, y: Ints) -> ClockCheck:
         """Fit twice, so that wrong clocks among the training meters teach nothing."""
-        sound = cls._fit(week, y).corrections(week, closer=1) == 0
+        sound = cls._fit(week, y).corrections(week) == 0
         sound |= np.bincount(y, sound)[y] == 0
         return cls._fit(week[sound], y[sound])
 
@@ -80,19 +83,29 @@ class ClockCheck:
         # Few meters say little about how far habits vary, so the floor starts higher.
         spread = apart.T @ apart / len(y) + (0.003 + 0.3 / len(y)) * np.eye(_SHAPE)
         whiten = np.linalg.cholesky(np.linalg.inv(spread))
-        usual = np.quantile(((apart @ whiten) ** 2).sum(axis=1), 0.98)
-        return cls(whiten, centres @ whiten, 1.5 * float(usual) + 1)
+        distance = ((apart @ whiten) ** 2).sum(axis=1) + 1
+        scatter = (np.bincount(own, distance) + 3 * distance.mean()) / (np.bincount(own) + 3)
+        usual = 1.5 * float(np.quantile(distance / scatter[own], 0.98))
+        return cls(whiten, centres @ whiten, scatter, usual)
 
     def with_meters(self, week: Floats, y: Ints) -> ClockCheck:
         """Also know these meters' classes."""
         added = group_means(_shapes(_unit(week)), y)[0] @ self.whiten
-        return replace(self, centres=np.vstack([self.centres, added]))
+        scatter = np.pad(self.scatter, (0, len(added)), mode="maximum")
+        return replace(self, centres=np.vstack([self.centres, added]), scatter=scatter)
 
-    def corrections(self, week: Floats, closer: float = _CLOSER) -> Ints:
+    def _distances(self, weeks: Floats) -> Floats:
+        """From weeks (..., 168) to the nearest class, in units of that class's scatter."""
+        rows = _shapes(weeks) @ self.whiten
+        squares = (rows**2).sum(axis=-1, keepdims=True) + (self.centres**2).sum(axis=1)
+        return ((squares - 2 * rows @ self.centres.T) / self.scatter).min(axis=-1)
+
+    def corrections(self, week: Floats) -> Ints:
         """Hours to add to each meter's stamps, and 0 where they look right."""
-        moved = _shapes(_unit(week)[:, _ROLLED]).reshape(-1, _SHAPE) @ self.whiten
-        nearest = ((self.centres**2).sum(axis=1) - 2 * moved @ self.centres.T).min(axis=1)
-        distance = (nearest + np.einsum("ij,ij->i", moved, moved)).reshape(-1, len(_SHIFTS))
-        best = distance[:, _LARGE].min(axis=1)
-        wrong = (distance[:, _SMALL].min(axis=1) > closer * best) & (best < self.usual)
-        return np.where(wrong, _SHIFTS[_LARGE][distance[:, _LARGE].argmin(axis=1)], 0)
+        week, hours = _unit(week), np.zeros(len(week), dtype=np.int64)
+        odd = np.flatnonzero(self._distances(week) > _ODD)
+        distance = self._distances(week[odd][:, _ROLLED])
+        stamped, best = (distance[:, shifts].min(axis=1) for shifts in (_SMALL, _LARGE))
+        wrong = (stamped > np.maximum(_CLOSER * best, _ODD)) & (best < self.usual)
+        hours[odd] = np.where(wrong, _SHIFTS[_LARGE][distance[:, _LARGE].argmin(axis=1)], 0)
+        return hours

@@ -103,9 +103,8 @@ class Familiarity:
         return replace(self, centres=np.vstack([self.centres, added]), sizes=sizes, limits=limits)
 
     def unfamiliar(self, prints: Fingerprints, solar: Bools) -> Bools:
-        """Meters that no class matches in both shape and size."""
+        """Meters that no class matches in both shape and, where it is known, size."""
         near = self._distances(prints.features) <= self.limits[solar.astype(int)]
         if self.sizes:
-            odd_size = self.sizes.squares(prints.levels).mean(axis=2) > SIZE_LIMIT**2
-            near &= ~odd_size | solar[:, None]
+            near &= ~(self.sizes.squares(prints.levels).mean(axis=2) > SIZE_LIMIT**2)
         return ~near.any(axis=1)

@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 
 from loadprint import findings
-from loadprint.arrays import Bools, Floats
+from loadprint.arrays import Array, Bools, Floats, Ints
 from loadprint.fleet.fleet import MIN_DAYS, Fleet
 from loadprint.fleet.lazy import Readings, as_batches
 from loadprint.methods.calibration import Calibration, with_shares
 from loadprint.methods.clock import ClockCheck
 from loadprint.methods.fingerprint.auto import Head
-from loadprint.methods.fingerprint.describe import describe
+from loadprint.methods.fingerprint.describe import Fingerprints, describe
 from loadprint.methods.fingerprint.features import VERSION
 from loadprint.methods.fingerprint.views import window
 from loadprint.methods.novelty import Familiarity
@@ -35,13 +35,31 @@ class Judge:
     min_days: int
     head: Head | None  # only `auto` has one; other methods score every length alike
     calibration: Calibration
-    shape_calibration: Calibration  # for meters with no unit
+    shape_calibration: Calibration  # for meters whose size is unknown
     familiarity: Familiarity
 
     def __post_init__(self) -> None:
         parts = (self.min_days, self.calibration, self.shape_calibration, self.familiarity)
         kinds = (int, Calibration, Calibration, Familiarity)
         require(all(map(isinstance, parts, kinds)), "a judge's parts")
+
+    def weigh(self, prints: Fingerprints, solar: Bools, scores: Floats | None) -> dict[str, Array]:
+        """Even-mix probabilities and what qualifies them. Only `auto` brings no ``scores``."""
+        if scores is None:
+            assert self.head
+            scores = self.head.scores(prints)
+        by_shape, shape, both = (
+            np.isnan(prints.levels[:, :1]),
+            self.shape_calibration,
+            self.calibration,
+        )
+        even = np.where(by_shape, shape.even(scores, prints.days), both.even(scores, prints.days))
+        return {
+            "even": even,
+            "candidate": even >= np.where(by_shape, shape.floors, both.floors),
+            "bar": np.where(by_shape[:, 0], shape.bar, both.bar),
+            "unfamiliar": self.familiarity.unfamiliar(prints, solar),
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,38 +140,26 @@ class MeterModel:
             self._examine(fleet if enough.all() else fleet[enough], seen, np.flatnonzero(enough))
         return answers.histories(fleet).hstack(pl.DataFrame(seen))
 
-    def _examine(self, fleet: Fleet, seen: dict[str, Any], rows: Any) -> None:
+    def _examine(self, fleet: Fleet, seen: dict[str, Any], rows: Ints) -> None:
         prints, signs = describe(fleet)
-        scores = self.scorer.scores(fleet) if self.scorer else np.empty_like(seen["even"][rows])
-        unfamiliar = np.zeros(len(fleet), dtype=bool)
-        no_unit: Bools = np.isnan(prints.levels[:, 0])
+        idle, no_unit = answers.looks_empty(prints, signs), np.isnan(prints.levels[:, 0])
+        prints.levels[signs.solar] = np.nan  # panels hide a meter's true size
+        scores = self.scorer.scores(fleet) if self.scorer else None
         place = np.searchsorted([judge.min_days for judge in self.judges], prints.days, "right") - 1
         for number, judge in enumerate(self.judges):
-            mine = place == number
-            if not mine.any():
-                continue
-            unfamiliar[mine] = judge.familiarity.unfamiliar(prints[mine], signs.solar[mine])
-            if judge.head:
-                scores[mine] = judge.head.scores(prints[mine])
-            sized = (
-                judge.head.sizes is not None
-                if judge.head
-                else self.scorer and self.scorer.uses_size
-            )
-            seen["unsized"][rows[mine]] = no_unit[mine] & bool(sized)
-            for calibration, own in (
-                (judge.calibration, mine & ~no_unit),
-                (judge.shape_calibration, mine & no_unit),
-            ):
-                seen["even"][rows[own]] = even = calibration.even(scores[own], prints.days[own])
-                seen["candidate"][rows[own]] = even >= calibration.floors
-                seen["bar"][rows[own]] = calibration.bar
+            if (mine := place == number).any():
+                given = None if scores is None else scores[mine]
+                for name, column in judge.weigh(prints[mine], signs.solar[mine], given).items():
+                    seen[name][rows[mine]] = column
+                uses_size = (
+                    judge.head.sizes if judge.head else self.scorer and self.scorer.uses_size
+                )
+                seen["unsized"][rows[mine]] = no_unit[mine] & bool(uses_size)
+        empty = idle & seen["unfamiliar"][rows]
         # Panels move the apparent working day, which says nothing about the clock.
-        shift = np.where(signs.solar, 0, self.clock.corrections(signs.week))
-        empty = answers.looks_empty(prints, signs) & unfamiliar
+        shift = np.where(signs.solar | empty, 0, self.clock.corrections(signs.week))
         seen["vacant"][rows] = signs.vacant | empty
-        seen["shift_hours"][rows] = np.where(empty, 0, shift)
-        seen["unfamiliar"][rows] = unfamiliar
+        seen["shift_hours"][rows] = shift
         seen["solar"][rows] = signs.solar
         seen["standard_time"][rows] = (signs.summer_lag != 0) & (shift == 0)
 

@@ -20,7 +20,7 @@ FREEDOM = 1.0  # how far one class's scale and bias may stray from the rest's
 SIZE_FLOOR = -1.0  # a size this much less likely than the best class's is simply wrong
 # A clear shape wins by about 1. Size never outweighs that, since other fleets have other sizes.
 SIZE_CAP = 0.7
-SIZE_GAIN = 0.015  # the fall in log loss for which a model comes to depend on the unit
+SIZE_GAIN = 0.08  # the share of the log loss for which a model comes to depend on the unit
 
 
 def _size_clue(sizes: Sizes, levels: Floats) -> Floats:
@@ -69,7 +69,7 @@ class Head:
         return len(self.ridge.bias)
 
     def scores(self, prints: Fingerprints) -> Floats:
-        """Shape (meters, classes). A meter with no unit is scored on shape alone."""
+        """Shape (meters, classes). A meter of unknown size is scored on shape alone."""
         shape = self.ridge.scores(prints.features)
         if not self.sizes:
             return self.by_shape(shape)
@@ -97,7 +97,7 @@ def fit_head(
         for seen, unseen in dealt_folds(y, 5):
             size[unseen] = _size_clue(Sizes.fit(levels[seen], y[seen]), levels[unseen])
         by_both, loss = Scaling.fit([shape[tried], size[tried]], y[tried], shares)
-        if by_both.size_weight and loss < shape_loss - SIZE_GAIN:
+        if by_both.size_weight and loss < shape_loss * (1 - SIZE_GAIN):
             head = Head(ridge, by_shape, by_both, Sizes.fit(levels, y))
             return head, by_shape(shape), by_both(shape, size)
     return Head(ridge, by_shape, by_shape, None), by_shape(shape), by_shape(shape)
