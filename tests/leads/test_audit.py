@@ -82,6 +82,11 @@ def test_a_default_code_is_emptied_into_the_real_classes():
     assert (leads["likely"].to_numpy() == TRUTH[labels == "0000"]).mean() > 0.95
 
 
+def test_many_codes_that_behave_alike_are_not_taken_for_errors():
+    codes = [f"{kind}{number % 10}" for number, kind in enumerate(TRUTH)]
+    assert len(flagged(audit(FLEET, codes))) <= 1
+
+
 def test_one_tariff_is_no_lead_and_leads_rank_by_money():
     labels, _ = misrecorded(("office", "home", 3), ("home", "bakery", 1), ("bakery", "office", 2))
     leads = audit(FLEET, labels, classes=TARIFFS)

@@ -106,6 +106,15 @@ def test_new_solar_is_told_from_a_drop_and_old_solar_is_no_change():
     assert changes(altered(np.s_[:], lambda _: sunny[OFFICE])).is_empty()
 
 
+def test_export_shows_panels_too_small_to_change_the_shape():
+    panels = (FLEET.owners == OFFICE) & (np.tile(np.arange(DAYS), 24) >= 520)
+    noon = np.where(abs(np.arange(24) - 12) < 3, 0.93, 1)
+    fleet = altered(np.s_[520:], lambda days: days * noon)
+    exporting = fleet.days.with_columns(export=(panels & fleet.is_weekend).astype(np.float32))
+    assert changes(fleet).is_empty()
+    assert_found(changes(replace(fleet, days=exporting)), ("new_solar", 520), within=14)
+
+
 def test_a_new_use_at_the_same_level_takes_a_model(model):
     other = CUBE[BAKERY, 450:] * CUBE[OFFICE].mean() / CUBE[BAKERY].mean()
     fleet = altered(np.s_[450:], lambda _: other)

@@ -41,8 +41,8 @@ def _hour_traits() -> Iterator[_Trait]:
     ):
         yield _Trait("hours", holds, pl.format(words, hours))
     for first, last, part in (3, 10, "morning"), (11, 16, "middle of the day"), (17, 23, "evening"):
-        words = pl.format(f"peaks in the {part} (at {{}})", _clock("peak_hour"))  # type: ignore[assignment]
-        yield _Trait("hours", rhythmic & peak.is_between(first, last), words)
+        peaks = pl.format(f"peaks in the {part} (at {{}})", _clock("peak_hour"))
+        yield _Trait("hours", rhythmic & peak.is_between(first, last), peaks)
     twice = rhythmic & (pl.col("midday_dip") > 0.2)
     yield _Trait("hours", twice, pl.lit("has a morning and an evening peak"))
 

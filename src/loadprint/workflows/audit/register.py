@@ -15,7 +15,9 @@ from loadprint.arrays import Bools, Floats, Ints, softmax
 #: Prior odds of an error, and the variance of their log: of scattered ones in all, of those into
 #: any one class, and of those into the class that the user suspects.
 SCATTERED, ONE_WAY, SUSPECTED = (0.05, 0.5), (0.003, 4.0), (0.05, 2.0)
-MIXING_VARIANCE = 1 / 20  # of each weight with which one class's score, or size, bears on another
+#: Shared among the weights with which the scores, and size, bear on one class.
+MIXING_VARIANCE = 0.35
+BIAS_VARIANCE = 1.0  # it takes many meters to show that a class has no true member
 _FREE_VARIANCE = 25.0
 
 
@@ -58,8 +60,8 @@ def _prior(n_classes: int, n_inputs: int, suspected: int | None) -> tuple[Floats
         _FREE_VARIANCE * one,
         SCATTERED[1] * one,
         spread,
-        _FREE_VARIANCE * each,
-        MIXING_VARIANCE * mixing,
+        BIAS_VARIANCE * each,
+        MIXING_VARIANCE / n_inputs * mixing,
     )
     return means.vector(), variances.vector()
 
@@ -114,7 +116,7 @@ def true_class_chances(
     def objective(step: Floats) -> tuple[float, Floats]:
         apart = step * scale
         loss, gradient = record_loss(means + apart, known, own)
-        return loss + apart @ (apart / variances) / 2, (gradient + apart / variances) * scale
+        return loss + float(apart @ (apart / variances)) / 2, (gradient + apart / variances) * scale
 
     # A class that has swallowed many others also fits as a class of everything, so one of the two
     # starts assumes that one-way errors are common.

@@ -15,7 +15,7 @@ from loadprint.models.meters import MeterModel
 from loadprint.workflows.changes.events import Meter, level_steps, shape_steps
 from loadprint.workflows.changes.history import History
 from loadprint.workflows.changes.steps import LEAST_PEERS, LEAST_WEEKS, Sample
-from loadprint.workflows.changes.table import SCHEMA, tabulate, with_sides
+from loadprint.workflows.changes.table import SCHEMA, Change, tabulate, with_sides
 
 LEAST_DAYS = 7 * LEAST_WEEKS
 _METERS_AT_ONCE = 256
@@ -39,10 +39,12 @@ def _changes_in(sample: Sample, model: MeterModel | None, fleet: Fleet) -> pl.Da
         own = Sample.of(history)
         peers = sample.peers_steps(own)
         level, shape = level_steps(own.steps, peers), shape_steps(own.steps, peers)
+        sunny = history.fleet.meter_means(history.sunny) > 0
         if model is None:  # then only solar can explain a step in shape
-            shape[history.fleet.meter_means(history.sunny) == 0] = 0
-        found = []
-        for number in np.flatnonzero((level + shape).any(axis=1) | (own.steps.vacant > 0).any(1)):
+            shape[~sunny] = 0
+        found: list[Change] = []
+        stirring = (level != 0) | (shape != 0) | (own.steps.vacant > 0)
+        for number in np.flatnonzero(stirring.any(axis=1) | sunny).tolist():
             meter = Meter.of(history, number)
             events = meter.events(level[number], shape[number], peers.vacant[number])
             found += with_sides(meter, number, history.fleet.offsets[number], events)

@@ -121,7 +121,7 @@ class Meter:
     def _solar_began(self, day: int) -> bool:
         since = self.dates - day
         before = ~self.vacant & (since < 0) & (since >= -YEAR_DAYS)
-        after = ~self.vacant & (since >= 0) & (since < YEAR_DAYS)
+        after = ~self.vacant & (since >= 0) & (since < YEAR_DAYS // 2)
         if not (before.any() and after.any()) or self.sunny[before].mean() > SUNNY_SHARE / 4:
             return False
         before, after = like_seasons(self.dates, before, after)
@@ -130,13 +130,25 @@ class Meter:
         nights_stay = abs(lost[dark].mean()) < 0.25 * lost[10:15].mean()
         return bool(nights_stay and self.sunny[after].mean() >= SUNNY_SHARE)
 
+    def _first_sun(self, normal: Bools) -> int | None:
+        """When solar began, if signs of it follow a year without; a small step can show so."""
+        ahead = np.r_[0, self.sunny.cumsum()]
+        soon = (
+            ahead[np.minimum(np.arange(len(self.dates)) + _END_DAYS, len(self.dates))] - ahead[:-1]
+        )
+        onsets = self.dates[self.sunny & (soon >= SUNNY_SHARE * _END_DAYS)]
+        if not len(onsets) or onsets[0] < self.dates[0] + YEAR_DAYS:
+            return None
+        day = min(self._dated(onsets[0], _APART_DAYS, normal), int(onsets[0]))
+        return day if self._solar_began(day) else None
+
     def events(self, level: Floats, shape: Floats, peers_vacant: Floats) -> list[Event]:
         """In order of date, given the meter's rows of the weekly steps."""
         found = list(self._vacancies(peers_vacant))
         normal = ~self.vacant & ~self.stuck
         for steps, apart in ((level, 2 * LEAST_WEEKS), (shape, LONG_WEEKS)):
             for week, size in _peaks(steps, apart):
-                about = self.dates[min(np.searchsorted(self.weeks, week), len(self.dates) - 1)]
+                about = self.dates[np.searchsorted(self.weeks[:-1], week)]
                 day = self._dated(about, _APART_DAYS, normal)
                 near = _APART_DAYS if steps is level else 7 * LONG_WEEKS
                 if any(abs(day - earlier.day) < near for earlier in found):
@@ -147,6 +159,9 @@ class Meter:
                     found.append(Event(day, None))
                 elif not self._comes_round(day, size, normal):
                     found.append(Event(day, "drop" if size < 0 else "rise"))
+        if all(event.kind != "new_solar" for event in found) and (sun := self._first_sun(normal)):
+            found = [each for each in found if each.kind or abs(each.day - sun) > 7 * LONG_WEEKS]
+            found.append(Event(sun, "new_solar"))
         return sorted(found, key=lambda event: event.day)
 
 
