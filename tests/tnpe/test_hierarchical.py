@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_s
 
 import loadprint as lp
 from benchmarks.common import dataset, unseen_sites
-from loadprint.models.hierarchical import METHODS, fit_hierarchical, scorer_after_update
+from loadprint.models.hierarchical import METHODS, fit_hierarchical, train_online
 from loadprint.models.hierarchical_classifier import HierarchicalBayesClassifier
 from loadprint.report.tnpe_plots import plot_behaviours, plot_statistics
 from tests.helpers import simulated
@@ -100,11 +100,11 @@ def test_partial_fit_equals_one_fit_and_adds_classes_at_the_end(fitted):
 
 def test_an_update_refits_only_what_changed_and_passes_over_meters_that_come_again():
     scorer, _ = fit_hierarchical("h-tnpe-bayes", TRAIN, NUMBERS, 3, seed=0, updatable=True)
-    _, joined, held_out = scorer_after_update(scorer, TRAIN, NUMBERS, 3, seed=0)
+    _, joined, held_out = train_online(scorer, TRAIN, NUMBERS, 3, seed=0)
     assert not joined.any()
     assert np.isnan(held_out).all()
     home = simulated(1, 56, kinds=("home",))[0]
-    after, joined, _ = scorer_after_update(scorer, home, np.array([1]), 3, seed=0)
+    after, joined, _ = train_online(scorer, home, np.array([1]), 3, seed=0)
     assert joined.tolist() == [True]
     same = [new is old for new, old in zip(after.classes, scorer.classes, strict=True)]
     assert same == [True, False, True]
@@ -126,8 +126,22 @@ def test_only_an_updatable_scorer_holds_days():
     scorer, _ = fit_hierarchical("h-tnpe-bayes", TRAIN, NUMBERS, 3, seed=0, updatable=False)
     assert [each.libraries for each in scorer.classes] == [()] * 3
     assert scorer.offered.size == 0
-    with pytest.raises(lp.InputError, match="--updatable"):
-        scorer_after_update(scorer, TRAIN, NUMBERS, 3, seed=0)
+    assert not scorer.updatable
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_saved_model_gives_the_same_answers_and_updates_the_same_way(method, tmp_path):
+    trained = lp.MeterClassifier(method, updatable=True).fit(TRAIN, LABELS)
+    trained.save(tmp_path / "m")
+    loaded = lp.load_model(tmp_path / "m")
+    assert loaded.classify(TEST).equals(trained.classify(TEST))
+    numbers = np.searchsorted(KINDS, TRUTH)
+    first, second = (
+        train_online(m.scorer, TEST, numbers, 3, None)[0] for m in (loaded, trained.model_)
+    )
+    np.testing.assert_array_equal(first.scores(TRAIN), second.scores(TRAIN))
+    for model in loaded, trained:
+        assert plot_statistics(model, "office", TEST[0]).axes[0].get_title(loc="left")[:3] == "H ="
 
 
 def test_plots_show_every_day_and_the_similarity(fitted):

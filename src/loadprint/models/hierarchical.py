@@ -10,7 +10,6 @@ from itertools import pairwise
 import numpy as np
 
 from loadprint.arrays import Bools, Floats, Ints
-from loadprint.errors import InputError
 from loadprint.fleet.fleet import Fleet
 from loadprint.methods.tnpe.days import prepare
 from loadprint.methods.tnpe.decision import count_scores, graded_scores
@@ -45,7 +44,8 @@ class HierarchicalScorer:
     def __post_init__(self) -> None:
         require(isinstance(self.settings, Settings), "settings")
         require(self.classes and all(each.detectors for each in self.classes), "trained classes")
-        slots = {len(p.mean) for each in self.classes for p in (*each.detectors, *each.libraries)}
+        slots = {len(part.mean) for each in self.classes for part in each.detectors}
+        slots |= {len(part.mean) for each in self.classes for part in each.libraries}
         require(slots == {24}, "hourly days")
         require_floats(self.sizes, len(self.classes), 3)
         require_indices(self.offered, 256**_DIGEST_BYTES, None)
@@ -101,11 +101,12 @@ def train_online(
 
     Returns the scorer, which meters joined a library, and log scores of meters from before their
     turn (NaN for the rest). ``seed`` picks those meters, or none if it is None; the scorer does
-    not depend on it.
+    not depend on it. New classes take the next numbers, and a scorer to start from is updatable.
     """
     classes, sizes = [ClassModel()] * n_classes, np.zeros((n_classes, 3))
+    offered: Ints = np.zeros(0, dtype=np.int64)
     if isinstance(start, Settings):
-        settings, offered = start, np.zeros(0, dtype=np.int64)
+        settings = start
     else:
         settings, offered = start.settings, start.offered
         classes[: start.n_classes], sizes[: start.n_classes] = start.classes, start.sizes
@@ -140,15 +141,3 @@ def fit_hierarchical(
         bare = tuple(replace(each, libraries=()) for each in scorer.classes)
         scorer = HierarchicalScorer(scorer.settings, bare, scorer.sizes)
     return scorer, held_out
-
-
-def scorer_after_update(
-    scorer: Scorer, fleet: Fleet, y: Ints, n_classes: int, *, seed: int
-) -> tuple[Scorer, Bools, Floats]:
-    """Go on training, as :func:`train_online` does. New classes take the next numbers."""
-    if not (isinstance(scorer, HierarchicalScorer) and scorer.updatable):
-        raise InputError(
-            "this model holds no library of days, so it cannot be updated. "
-            "Train one with --method h-tnpe-bayes --updatable."
-        )
-    return train_online(scorer, fleet, y, n_classes, seed)

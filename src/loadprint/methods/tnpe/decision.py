@@ -62,7 +62,8 @@ class Densities:
         variances = scales[:, None] ** -2.0 + NOISE_LEVELS[:, None] ** 2
         centres = axes.mT @ np.stack([each.mean for each in detectors])[..., None]
         # The last column meets a row of ones under the days, and subtracts the mean.
-        self._project = np.vstack(np.concatenate([axes.mT, -centres], axis=2), dtype=np.float32)
+        project = np.concatenate([axes.mT, -centres], axis=2, dtype=np.float32)
+        self._project = project.reshape(-1, project.shape[2])
         self._weights = (1 / (variances * DEGREES_OF_FREEDOM)).astype(np.float32)
         self._heights = (np.log(variances).sum(axis=2, keepdims=True) / -2).astype(np.float32)
 
