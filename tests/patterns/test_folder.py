@@ -106,6 +106,13 @@ def test_the_command_refuses_a_bad_target_before_reading(cli, readings, tmp_path
     assert set(contents(tmp_path)) == {"readings.parquet"}
 
 
+def test_the_report_may_go_into_the_new_folder_but_not_over_a_result(cli, readings, tmp_path):
+    out = tmp_path / "out"
+    cli("patterns", readings, "--out", out, "--report", out / "days.csv", status=2)
+    cli("patterns", readings, "--out", out, "--report", out / "report.html")
+    assert set(contents(out)) == {*FILES, CHECKSUMS, "report.html"}
+
+
 def test_patterns_need_neither_scikit_learn_nor_matplotlib(readings):
     script = (
         f"import sys, loadprint; loadprint.find_patterns({str(readings)!r}); "
