@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from loadprint.arrays import Floats, Ints, offsets_of, ratio, run_sums
+from loadprint.arrays import Floats, Ints, ratio, sums_by
 from loadprint.fleet.fleet import MIN_DAYS, Fleet
 from loadprint.methods.patterns.shapes import day_shapes, nearest
 from loadprint.models.file import save_model
@@ -12,12 +12,6 @@ from loadprint.output import PathLike
 from loadprint.stored import require, require_floats
 
 MOST_PATTERNS = 100
-
-
-def sums_by(keys: Ints, rows: Floats, n_keys: int) -> Floats:
-    """Add up the rows that share a key, where keys run from 0 up to ``n_keys``."""
-    offsets = offsets_of(np.bincount(keys, minlength=n_keys))
-    return run_sums(rows[np.argsort(keys, kind="stable")], offsets)
 
 
 def with_days(fleet: Fleet, slots: int) -> Fleet:

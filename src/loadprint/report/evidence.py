@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from loadprint.arrays import Floats, ratio
+from loadprint.arrays import Floats, ratio, sums_by
 from loadprint.fleet.fleet import Fleet
 from loadprint.fleet.lazy import Readings, as_batches
-from loadprint.models.patterns import sums_by
 
 SAMPLE = 500  # meters or days of a class
 QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)

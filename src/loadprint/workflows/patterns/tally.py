@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from loadprint.arrays import Floats, Ints, offsets_of, ratio
+from loadprint.arrays import Floats, Ints, offsets_of, ratio, sums_by
 from loadprint.fleet.fleet import MIN_DAYS, Fleet
-from loadprint.models.patterns import PatternModel, sums_by, with_days
+from loadprint.models.patterns import PatternModel, with_days
 
 #: Named by their months, which are the same in both hemispheres.
 SEASONS = ("Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov")
