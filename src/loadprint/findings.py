@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from loadprint.arrays import Ints
+from loadprint.arrays import Bools, Ints
 from loadprint.errors import some
 
 SCHEMA = pl.Schema(
@@ -25,7 +25,7 @@ def finding(code: str, message: str, count: int = 1) -> pl.DataFrame:
 
 
 def per_meter(
-    code: str, message: str, meter_ids: pl.Series, counts: Ints | int = 1
+    code: str, message: str, meter_ids: pl.Series, counts: Ints | Bools | int = 1
 ) -> pl.DataFrame:
     """The same finding for every meter whose count is above zero."""
     each = np.broadcast_to(counts, len(meter_ids)).astype(np.int64)

@@ -77,7 +77,8 @@ def print_headline(evaluation: Evaluation) -> None:
     from loadprint.cli.console import print_table
 
     def shown(result: MethodResult, name: str) -> str:
-        return "{:.3f} ({:.2f} to {:.2f})".format(result.figures[name], *result.intervals[name])
+        low, high = result.intervals[name]
+        return f"{result.figures[name]:.3f} ({low:.2f} to {high:.2f})"
 
     rows = [
         {

@@ -27,8 +27,9 @@ def summer_lag(weeks: Weeks) -> Ints:
     """
     days, held = weeks.working_weeks
     in_year = weeks.middles % 365.25
-    seasons = np.stack([(in_year > 100) & (in_year < 270), (in_year > 315) | (in_year < 62)], 2)
-    seasons = seasons * held[..., None]
+    # Dates on which summer time is surely in force, or surely not, in Europe and North America.
+    sides = [(in_year > 100) & (in_year < 270), (in_year > 315) | (in_year < 62)]
+    seasons = np.stack(sides, axis=2) * held[..., None]
     profiles = days @ seasons
     slopes = profiles - np.roll(profiles, 1, axis=1)
     slopes /= np.linalg.norm(slopes, axis=1, keepdims=True) + 1e-9

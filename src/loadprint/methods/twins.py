@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from loadprint.arrays import Bools, Floats, Ints
+from loadprint.arrays import Array, Bools, Floats, Ints
 from loadprint.fleet.fleet import Fleet
 
 _BINS = 183
 _ALIKE = 0.993  # mean of two correlations: of the mean weeks, and of the day-to-day levels
 
 
-def _unit(rows: Floats) -> Floats:
+def _unit(rows: Array) -> Floats:
     centred = rows - rows.mean(axis=1, keepdims=True)
     return centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9)
 

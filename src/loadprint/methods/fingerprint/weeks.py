@@ -85,7 +85,7 @@ def by_weeks(fleet: Fleet) -> Iterator[tuple[Ints, Weeks, Ints]]:
     working_days = 7 - len(fleet.weekend)
     for length in np.flatnonzero(np.bincount(lengths)):
         alike = np.flatnonzero(lengths == length)
-        pieces = min(len(alike), -(-len(alike) * length * 168 // _VALUES_AT_ONCE))
+        pieces = min(len(alike), -(-len(alike) * int(length) * 168 // _VALUES_AT_ONCE))
         for meters in np.array_split(alike, pieces):
             rows = ranges(fleet.offsets[meters], fleet.counts[meters])
             owner = np.repeat(np.arange(len(meters)), fleet.counts[meters])
