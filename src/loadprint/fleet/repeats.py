@@ -88,7 +88,7 @@ def _refuse_mixed_series(block: Block, conflicts: Ints, repeats: Ints) -> None:
         raise InputError(
             f"meter {block.series['meter_id'][int(mixed[0])]} has several different readings for "
             "most of its times in one file. Name the column that tells them apart with "
-            "--meter-column, or with --channel-column and --import-channel."
+            "--meter-column, --time-column, or --channel-column and --import-channel."
         )
 
 

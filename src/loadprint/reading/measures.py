@@ -1,6 +1,8 @@
 """Choose the columns of values: import and export, their registers, and nothing counted twice."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -71,18 +73,31 @@ def _is_other(column: Column) -> bool:
 
 
 def _meter_columns(columns: Sequence[Column]) -> list[Column]:
-    """The columns whose headers are meters' names; none if any is a plain kind of value."""
+    """The columns whose headers are meters' names; none if the headers are kinds of value."""
+    shapes = Counter(re.sub(r"\d+", "0", column.name) for column in columns)
+    serial = {
+        c for c in columns if re.search(r"\d", c.name) and shapes[re.sub(r"\d+", "0", c.name)] > 1
+    }
     plain = [c for c in columns if not unknown_words(c.name)]
     if any(c.says_energy and not _is_other(c) and "total" not in c.roles for c in plain):
         return []
-    # "Gas Works Road" may be a meter, but "Gas", "Total" and "Cost of supply" are not.
-    unlikely = [c for c in plain if _is_other(c) or "total" in c.roles]
-    unlikely += [c for c in columns if "other" in c.roles] if len(columns) < 5 else []
+    # "Gas Works Road" and "m3" among m1 and m2 may be meters, but "Gas" and "Total" are not.
+    unlikely = {c for c in plain if _is_other(c) or "total" in c.roles} - serial
+    energy = [c for c in columns if c.says_energy and not _is_other(c)]
+    if (
+        len(energy) == 1
+        and any("other" in column.roles for column in unlikely)
+        and len(columns) < 12
+    ):
+        return []  # one meter's power, with its volts and more
+    unlikely |= {c for c in columns if "other" in c.roles and len(columns) < 5}
     meters = [c for c in columns if c not in unlikely]
     if 2 * len(measured := [c for c in meters if unit_in(c.name)]) >= len(meters):
-        meters = [c for c in measured if not _is_other(c)]
-    lone_id = len(meters) == 1 and not meters[0].says_energy and re.search(r"\d", meters[0].name)
-    return meters if lone_id or len({unknown_words(c.name) or c.name for c in meters}) > 1 else []
+        meters = [c for c in measured if c in serial or not _is_other(c)]
+    lone_id = len(meters) == 1 and re.fullmatch(r"\S*\d\S*( [(\[]\w+[)\]])?", meters[0].name)
+    if lone_id and not meters[0].roles - {"meter", "id"}:
+        return meters
+    return meters if len({unknown_words(c.name) or c.name for c in meters}) > 1 else []
 
 
 def wide_measures(
@@ -118,6 +133,7 @@ def _the_one(rivals: Sequence[Column]) -> Column:
     best = _best(
         rivals,
         lambda c: round(c.fullness * 4),
+        lambda c: any(cell.strip("0.,") for cell in c.distinct),
         _is_register,  # it loses nothing in a gap, unlike the differences beside it
         lambda c: "total" not in c.roles,
         lambda c: unit_in(c.name) is not None,
@@ -129,6 +145,23 @@ def _the_one(rivals: Sequence[Column]) -> Column:
     if len(quantities) > 1 or len({unit_in(column.name) for column in best}) < len(best):
         raise _refuse_choice(best)
     return best[0]
+
+
+def _size(column: Column) -> float:
+    """Roughly the sum of the sample."""
+    cells = (cell.replace(",", ".") for cell in column.cells)
+    return sum(float(cell) for cell in cells if re.fullmatch(r"\d*\.?\d+", cell))
+
+
+def _whole_or_all(whole: Column, parts: list[Column]) -> list[Column]:
+    """A plain column is the sum of the registers beside it, or else one more of them."""
+    if not parts or "total" in whole.roles:
+        return [whole]
+    if math.isclose(_size(whole), sum(map(_size, parts)), rel_tol=0.02):
+        return [whole]
+    if any("controlled" in words(part.name) for part in parts):
+        return [whole, *parts]
+    raise _refuse_choice([whole, *parts])
 
 
 def _one_flow(columns: Sequence[Column], units: Sequence[Column]) -> list[Measure]:
@@ -143,14 +176,14 @@ def _one_flow(columns: Sequence[Column], units: Sequence[Column]) -> list[Measur
         lambda c: not meaning(c.name).spare or "total" in c.roles,
     )
     whole = [c for c in columns if not meaning(c.name).part and c.fullness]
-    # What crosses the meter beats "consumption", which may include the meter's own solar.
-    groups = [_best(whole, lambda c: bool(c.roles & {"import", "export"}))] if whole else []
-    # One register beside a plain column, such as a controlled load, is not part of it.
-    if not whole or (len(parts) == 1 and not all(meaning(c.name).spare for c in whole)):
-        rest = [c for c in columns if c not in whole and (meaning(c.name).part or not whole)]
-        names = dict.fromkeys(meaning(c.name).part for c in rest)
-        groups += [[c for c in rest if meaning(c.name).part == name] for name in names]
-    chosen = [measure(_the_one(group), units) for group in groups]
+    rest = [c for c in columns if meaning(c.name).part or not whole]
+    names = dict.fromkeys(meaning(c.name).part for c in rest)
+    picked = [_the_one([c for c in rest if meaning(c.name).part == name]) for name in names]
+    if whole:
+        # What crosses the meter beats "consumption", which may include the meter's own solar.
+        one = _the_one(_best(whole, lambda c: bool(c.roles & {"import", "export"})))
+        picked = _whole_or_all(one, [column for column in picked if column.fullness])
+    chosen = [measure(column, units) for column in picked]
     stand_ins = [
         replace(measure(c, units), meaning=chosen[0].meaning, estimated=True)
         for c in substitutes
@@ -178,4 +211,6 @@ def long_measures(columns: Sequence[Column], units: Sequence[Column]) -> list[Me
             "If one does, name it with --value-column."
         )
     flows = [[c for c in named if meaning(c.name).flow == flow] for flow in ("import", "export")]
+    if not flows[0] and any(c.kind == "number" and c not in named for c in possible):
+        raise _refuse_choice(possible)  # only export is named, and import may be any of the rest
     return [each for flow in flows if flow for each in _one_flow(flow, units)]

@@ -44,8 +44,9 @@ def _from_text(text: Text) -> pl.DataFrame:
     full = [n for n, count in enumerate(filled) if count >= max(usual, min(2, max(filled)))]
     keyed = [
         n
-        for n in full[:12]
-        if any(
+        for n in range(min(len(rows), 12))
+        if filled[n] > 1
+        and any(
             roles(cell) & {"point", "meter", "id"}
             and not any(map(str.isdigit, cell))
             and not cell.endswith(":")
@@ -53,7 +54,7 @@ def _from_text(text: Text) -> pl.DataFrame:
         )
     ]
     after_gap = [n for n in keyed if n and rows[n][0] > rows[n - 1][0] + 1]
-    line, names = rows[(after_gap or keyed or full)[0]]
+    line, names = rows[(after_gap or [n for n in keyed if n in full] or keyed or full)[0]]
     data = b""
     for chunk in text.chunks():
         data += chunk

@@ -41,9 +41,11 @@ def _step(count: int) -> int | None:
 
 def _by_clock(run: list[Column], name: str, labels: Sequence[str]) -> Slots | None:
     times = [time for label in labels if (time := parse_time(label, True))]
-    if len(times) < len(run) or (step := _step(len(run))) is None:
+    if (step := _step(len(run))) is None:
         return None
     minutes = [time.minute for time in times]
+    if len(times) < len(run):  # headers that run on to 25:00 count the hours gone by
+        return _by_number(run, name, ()) if minutes == [*range(step, DAY + 1, step)] else None
     if minutes[-1] in (0, DAY - 1):
         minutes[-1] = DAY
     if minutes[1] - minutes[0] != step or sum(b - a != step for a, b in pairwise(minutes)) > 1:

@@ -54,7 +54,7 @@ _WORDS = {
     # What a column or a channel measures.
     "import": "import* *bezug bezogen* delivered offtake afname levering soutir* prelev* "
     "entrante ae purchased forward",
-    "use": "consum* *verbrauch* *verbruik usage use used conso load demand last lastgang",
+    "use": "consum* *verbrauch* *verbruik *usage use used conso load demand last lastgang",
     "export": "export* *einspeis* received inject* inyec* teruglever* immess* immission* vertid* "
     "excedent* surplus* saliente feedin feed reverse returned ueberschuss* uberschuss*",
     "generation": "generat* generac* produ* erzeug* solar pv opwek* lieferung",
@@ -67,7 +67,7 @@ _WORDS = {
     "total": "total* totaal gesamt* sum summe somme suma som subtotal",
     "tariff": "peak offpeak shoulder day night dag nacht tag jour nuit hochtarif niedertarif "
     "nebentarif ht nt hp hc pleines creuses punta llano valle normaal dal piek laag hoog low high "
-    "controlled general",
+    "controlled* general*",
     "gas": "*gas gas* gaz therm therms ccf mcf m3 cubic btu kbtu water wasser eau agua acqua "
     "gallons steam waerme* warme* fernw*",
     "other": "cost* kosten cout* coste costo price* preis* prix precio prijs prezzo charge*s "
@@ -160,13 +160,13 @@ class Meaning(NamedTuple):
     unit: Unit | None
 
 
-_SUFFIX = re.compile(r"([EBQK])\d")  # Australia's channel names
+_SUFFIX = re.compile(r"\b([EBQK])\d\b")  # Australia's channel names
 
 
 @lru_cache(maxsize=65536)
 def meaning(text: str) -> Meaning:
     found, unit = roles(text), unit_in(text)
-    if suffix := next(filter(None, map(_SUFFIX.fullmatch, text.split())), None):
+    if (suffix := _SUFFIX.search(text)) and not any(w.isalpha() for w in unknown_words(text)):
         flow = {"E": "import", "B": "export"}.get(suffix[1], "other")
         return Meaning(flow, suffix[0], False, unit)
     if found & {"other", "gas"}:

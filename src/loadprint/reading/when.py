@@ -1,5 +1,6 @@
 """Find the columns that say when: a stamp, a date and a time, or a date and a numbered period."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -35,8 +36,12 @@ def _is_numeric_stamp(column: Column, chosen: bool) -> bool:
 
 
 def _is_hhmm(column: Column) -> bool:
-    """Times written as numbers: 0, 30, 100, 130."""
-    found = column.integers if column.roles & {"time", "period"} else []
+    """Times written as numbers: 0, 30, 100, 130, or 0.30 and 1.00."""
+    if column.kind != "number" or not column.roles & {"time", "period"} or column.says_energy:
+        return False
+    if all(re.fullmatch(r"[012]?\d\.[0-5][05]", cell) for cell in column.distinct):
+        return True
+    found = column.integers
     return 100 <= max(found, default=0) <= 2400 and all(not n % 5 and n % 100 < 60 for n in found)
 
 
