@@ -17,7 +17,7 @@ from loadprint.report.canvas import BLUE, ORANGE, RULE, add_legend, new_figure, 
 
 SEEDS = range(10)
 #: Chosen on rows outside the test set, and the same for every sampler.
-GRID_NETWORK = {"ramps": False, "max_epochs": 80, "batch_size": 128, "learning_rate": 0.02}
+GRID_NETWORK = {"max_epochs": 80, "batch_size": 128, "learning_rate": 0.02}
 GRID_NETWORK |= {"weight_decay": 0, "sparsity": 0.004}
 SAMPLERS = {
     "None": lambda seed: None,
@@ -131,7 +131,7 @@ def noise() -> None:
             )
             white = np.random.default_rng(seed).uniform(-1, 1, train.shape)
             for place, level in enumerate(levels):
-                model = networks(1, {"ramps": False}, sampler(seed), seed)
+                model = networks(1, {}, sampler(seed), seed)
                 answers = model.fit(train + level * white, y_train).predict(test)
                 figures = lp.score_labels(y_test, answers)
                 scores[:, place, seed] = figures["accuracy"], figures["sb"]

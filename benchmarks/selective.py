@@ -14,7 +14,7 @@ import loadprint as lp
 from benchmarks.common import DATA, dataset, publish, unseen_sites
 from benchmarks.selective_data import by_peak, eld_days, save, spread
 from loadprint.methods.selective.base import VoteClassifier
-from loadprint.methods.selective.members import Lesson, member_kind
+from loadprint.methods.selective.members import Bpnn, Kind, Lesson, member_kind
 from loadprint.methods.selective.pool import train_pool
 from loadprint.methods.selective.selection import select_as_published, select_forward
 from loadprint.methods.selective.vote import Vote, with_ramps
@@ -66,7 +66,7 @@ def ucr(name: str, seed: int) -> Iterator[Split]:
 class Boostable(VoteClassifier):
     """One member, trained on rows drawn by AdaBoost's weights."""
 
-    def __init__(self, kind: str, random_state: int = 0) -> None:
+    def __init__(self, kind: Kind, random_state: int = 0) -> None:
         self.kind = kind
         self.random_state = random_state
 
@@ -74,18 +74,17 @@ class Boostable(VoteClassifier):
         rows, y = self._training_data(X, y)
         odds = sample_weight / sample_weight.sum()
         drawn = np.random.default_rng(self.random_state).choice(len(y), len(y), p=odds)
-        kind = member_kind(self.kind)
-        inputs = kind.inputs(rows)
+        inputs = self.kind.inputs(rows)
         lesson = Lesson(inputs(rows[drawn]), y[drawn], inputs(rows[:0]), y[:0], len(self.classes_))
-        self.vote_ = Vote(inputs, tuple(kind.train(lesson, [self.random_state])))
+        self.vote_ = Vote(inputs, tuple(self.kind.train(lesson, [self.random_state])))
         return self
 
 
-def contest(kind: str, split: Split, seed: int) -> Iterator[tuple[Any, int, np.ndarray]]:
+def contest(kind: Kind, split: Split, seed: int) -> Iterator[tuple[Any, int, np.ndarray]]:
     """Each way of using one pool: its name, its number of members and its answers."""
     random = np.random.RandomState(seed)
     pool = train_pool(
-        member_kind(kind),
+        kind,
         *split[:3],
         n_classes=split.y.max() + 1,
         n_members=100,
@@ -101,7 +100,7 @@ def contest(kind: str, split: Split, seed: int) -> Iterator[tuple[Any, int, np.n
     subsets = [(ALL, range(100)), *chosen.items(), *((ONE, [each]) for each in range(20))]
     for name, kept in chosen.items():
         subsets += [(RANDOM[name], random.permutation(100)[: len(kept)]) for _ in range(20)]
-    if kind == "bpnn":
+    if type(kind) is Bpnn:
         subsets += [(penalty, published(penalty=penalty).kept) for penalty in PENALTIES]
     for name, kept in subsets:
         yield name, len(kept), shares[kept].sum(axis=0).argmax(axis=1)
@@ -109,14 +108,16 @@ def contest(kind: str, split: Split, seed: int) -> Iterator[tuple[Any, int, np.n
     yield BOOSTED, 20, boosted.fit(split.X, split.y).predict(split.test)
 
 
-def run(splits: Splits, seeds: dict[str, int]) -> dict[tuple[str, Any], pl.DataFrame]:
+def run(
+    splits: Splits, seeds: dict[str, int], **options: Any
+) -> dict[tuple[str, Any], pl.DataFrame]:
     """For each kind and way, a row of figures for each seed, over its pooled folds."""
     results = defaultdict(list)
     for kind in KINDS:
         for seed in range(seeds[kind]):
             answers = defaultdict(list)
             for split in splits(seed):
-                for name, size, predicted in contest(kind, split, seed):
+                for name, size, predicted in contest(member_kind(kind, options), split, seed):
                     answers[name].append((size, split.truth, predicted))
             for name, parts in answers.items():
                 sizes, truth, predicted = zip(*parts, strict=True)
@@ -178,7 +179,7 @@ def eld_figures(results: dict[Any, pl.DataFrame]) -> None:
 
 
 def on_reopt() -> None:
-    table("selective-reopt", run(reopt, {"cart": 5, "bpnn": 2, "lstm": 2}))
+    table("selective-reopt", run(reopt, {"cart": 5, "bpnn": 2, "lstm": 2}, ramps=True))
     peers("selective-reopt-peers", reopt, 2)
 
 

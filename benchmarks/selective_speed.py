@@ -39,7 +39,7 @@ def ensembles() -> None:
     contests = {
         "CART": (lp.SelectiveEnsembleClassifier("cart"), trees, trees),
         "BPNN": (
-            lp.SelectiveEnsembleClassifier("bpnn", member_options=same | {"ramps": False}),
+            lp.SelectiveEnsembleClassifier("bpnn", member_options=same),
             make_pipeline(StandardScaler(), networks),
             networks,
         ),

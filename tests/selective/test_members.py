@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 from loadprint.methods.elm import ELMClassifier
 from loadprint.methods.forest import Forest
 from loadprint.methods.networks import Recurrent, lstm_shapes
-from loadprint.methods.selective.members import Bpnn, Lesson
+from loadprint.methods.selective.members import Bpnn, Cart, Lesson
 from loadprint.methods.selective.vote import with_ramps
 
 
@@ -38,6 +38,12 @@ def test_recounting_changes_only_the_leaves_that_rows_reach():
     assert recounted.probabilities(np.array([[0], [1]])).tolist() == [[0.25, 0.75, 0], [0, 0, 1]]
     with pytest.raises(ValueError, match="without loops"):
         replace(stump, children=np.array([[1, 2], [0, 0], [2, 2]]))
+
+
+def test_trees_stay_small_with_very_many_classes():
+    X, y = np.random.default_rng(0).random((3000, 1)), np.arange(3000) % 1000
+    (tree,) = Cart().train(Lesson(X, y, X[:0], y[:0], 1000), [0])
+    assert len(tree.shares) == 2 * 750 - 1
 
 
 def test_the_lstm_follows_the_textbook_recurrence():

@@ -107,5 +107,6 @@ def test_some_member_is_always_kept_and_each_has_a_reason(members, rows, skill, 
     )
     table = selection.table()
     assert len(selection.kept) == table["kept"].sum() >= 1
+    assert not forward or len(selection.kept) == min(members, 4)
     assert set(selection.kept) <= set(selection.pruned)
     assert (table["reason"].str.starts_with("redundant") != table["passed_cps"]).all()

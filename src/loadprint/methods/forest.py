@@ -35,6 +35,8 @@ class Forest:
         ahead = self.children - np.arange(nodes)[:, None]
         require(((ahead > 0).all(axis=1) | (ahead == 0).all(axis=1)).all(), "trees without loops")
         require(len(self.roots), "a tree")
+        whole = np.allclose(self.shares.sum(axis=1), ahead[:, 0] == 0, atol=1e-3)
+        require(whole and self.shares.min() >= 0, "shares that sum to 1 in each leaf")
 
     @classmethod
     def from_trees(cls, trees: Sequence[Any], n_classes: int) -> Forest:

@@ -13,8 +13,7 @@ from loadprint.errors import InputError, some
 from loadprint.fleet.fleet import Fleet
 from loadprint.fleet.lazy import Readings, as_batches
 from loadprint.models.days import day_levels, day_rows
-from loadprint.reading.labels import restore_zeros
-from loadprint.reading.labels import read_labels
+from loadprint.reading.labels import read_labels, restore_zeros
 
 _KEY = ["meter_id", "date"]
 
@@ -56,8 +55,8 @@ def match_days(
     bare = pl.col("meter_id").str.strip_chars_start("0")
     wanted = table.select("date", bare=bare, wanted=True).unique()
     job = partial(_keep_candidates, wanted)
-    batches = [each for each in as_batches(readings).map(job, "Finding labelled days") if len(each)]
-    if not batches:
+    batches = as_batches(readings).map(job, "Finding labelled days")
+    if not any(map(len, batches)):
         raise InputError(
             "no label matches a usable day. The labels name "
             f"{some(table['meter_id'].unique().sort(), 3)}, from {table['date'].min()!s} to "
@@ -74,8 +73,8 @@ def match_days(
     classes = tuple(labels.unique().sort())
     if len(classes) < 2:
         raise InputError(
-            f"the labelled days with readings are all {some(classes)}. Label ordinary days as well, "
-            "so that there are two classes to tell apart."
+            f"the labelled days with readings are all {some(classes)}. Label ordinary days "
+            "as well, so that there are two classes to tell apart."
         )
     y = labels.cast(pl.Enum(classes)).to_physical().to_numpy().astype(np.int64)
     return day_rows(fleet, fleet.days["levels"].to_numpy()), classes, y, fleet.days[_KEY]

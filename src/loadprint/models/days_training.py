@@ -11,7 +11,9 @@ from loadprint.errors import InputError
 from loadprint.fleet.fleet import Fleet
 from loadprint.fleet.lazy import Readings
 from loadprint.methods.elm import fit_elm
+from loadprint.methods.metrics import MINORITY_SHARE
 from loadprint.methods.selective.ensemble import SelectiveEnsembleClassifier
+from loadprint.methods.selective.gsdc import GSDC
 from loadprint.methods.selective.members import member_kind
 from loadprint.methods.selective.osi import stratified_folds
 from loadprint.methods.selective.vote import Vote
@@ -62,7 +64,11 @@ def _sample(method: str, rows: Floats, strata: Ints, seed: int) -> Ints:
 def _fit_selective(
     method: str, rows: Floats, y: Ints, n_classes: int, groups: Array | None, seed: int
 ) -> SelectiveEnsembleClassifier:
-    ensemble = SelectiveEnsembleClassifier(_member_name(method), random_state=seed)
+    # With hundreds of small classes, the usual fill would multiply the rows many times over.
+    share = min(MINORITY_SHARE, MOST_DAYS[method] / (n_classes * np.bincount(y).max()))
+    ensemble = SelectiveEnsembleClassifier(
+        _member_name(method), sampler=GSDC(share), random_state=seed
+    )
     return ensemble.fit_numbered(rows, y, n_classes, groups)
 
 
@@ -88,7 +94,7 @@ def train_day_model(
     """Learn kinds of day from a file or frame with a meter id, a date and a label.
 
     ``method`` is "auto" (the selective ensemble of trees), "elm", "selective-cart",
-    "selective-bpnn" or "selective-lstm". The model works on the labelled meters' common step.
+    "selective-bpnn" or "selective-lstm". The model works on the step that the meters share.
     """
     check_day_method(method)
     rows, classes, y, days = match_days(readings, sample_day_labels(labels, seed))

@@ -50,13 +50,13 @@ def plot_diversity(ensemble: Any) -> Figure:
 
 def plot_pruning(ensemble: Any) -> Figure:
     """The two redundancy indices against the number of clusters, and the number chosen."""
-    selection = _selection(ensemble)
-    pruning = selection.pruning
+    pruning = _selection(ensemble).pruning
+    chosen = len(pruning.exemplars)
     figure, panels = new_figure(9, 2.6, columns=2)
     indices = {"Euclidean": pruning.euclidean, "Cosine": pruning.cosine}
     for axes, (name, index) in zip(panels, indices.items(), strict=True):
         axes.plot(pruning.n_clusters, index, marker=".")
-        axes.axvline(len(selection.pruned), color=ORANGE, label=f"{len(selection.pruned)} chosen")
+        axes.axvline(chosen, color=ORANGE, label=f"{chosen} chosen")
         axes.set_xlabel("clusters")
         axes.ticklabel_format(useOffset=False)
         set_title(axes, f"{name} redundancy index")

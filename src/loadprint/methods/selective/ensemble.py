@@ -29,8 +29,8 @@ class SelectiveEnsembleClassifier(VoteClassifier):
     ----------
     estimator : "cart", "bpnn", "lstm" or any scikit-learn classifier.
     n_estimators : how many members to train.
-    member_options : settings of the members, such as ``{"hidden": 32}``. The three named kinds
-        read a row as a curve; pass ``{"ramps": False}`` for columns that have no order.
+    member_options : settings of the members, such as ``{"hidden": 32}``. CART members read a
+        row as a curve; pass ``{"ramps": False}`` for columns that have no order.
     sampler : "gsdc", another sampler such as ``GSDC(share=1)``, or None.
     selection : "forward" (ours), "paper" (CPS and OSI to the letter) or "all".
     max_members : the most members that forward selection keeps.

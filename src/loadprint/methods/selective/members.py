@@ -20,6 +20,7 @@ from loadprint.methods.selective.vote import VIEWS, Inputs, Member
 from loadprint.parallel import parallel_map
 
 _MEMBERS_A_TASK = 10  # fixed, so that no result can depend on the number of workers
+_LEAF_SHARES = 750_000  # leaves x classes in a tree: holds a pool of 100 to under a gigabyte
 _STOPPING_ROWS = 2000
 _MIN_BATCHES = 16  # an epoch of a small set repeats its rows, or too few steps would be taken
 
@@ -64,12 +65,14 @@ class Cart:
         tried = self.max_features
         if tried == "auto":
             tried = min(-(-rows.shape[1] // 4), 32)
+        leaves = max(_LEAF_SHARES // lesson.n_classes, 2)
         members: list[Member] = []
         for seed in seeds:
             tree = DecisionTreeClassifier(
                 criterion=self.criterion,
                 splitter=self.splitter,
                 max_features=tried,
+                max_leaf_nodes=leaves if leaves < len(rows) else None,
                 random_state=seed,
             )
             times = np.bincount(bootstrap(seed, len(rows)), minlength=len(rows))
@@ -82,7 +85,7 @@ class Bpnn:
     """Networks with one hidden layer."""
 
     network: ClassVar[type[Perceptron | Recurrent]] = Perceptron
-    ramps: bool = True
+    ramps: bool = False  # on real days a network overfits their noise
     hidden: int = 64
     max_epochs: int = 40
     patience: int = 6

@@ -15,7 +15,7 @@ class Selection:
 
     accuracy: Floats  # (members,), on the held-out rows
     pruning: cps.Pruning
-    pruned: Ints  # the members that CPS passed on, one from each cluster
+    pruned: Ints  # the members that CPS passed on
     kept: Ints  # those of them that vote; forward selection lists them in its order
     weights: Floats | None = None  # (folds, pruned): OSI's weights, under the paper's rule
     losses: Floats | None = None  # (kept,): the mean loss as forward selection added each
@@ -67,6 +67,10 @@ def select_forward(right: Bools, y: Ints, most: int) -> Selection:
     pruning = cps.prune(right, y, at_least=2 * most)
     accuracy = right.mean(axis=1)
     ranked = np.argsort(-accuracy, kind="stable")
-    pruned = np.sort(ranked[np.unique(pruning.exemplar[ranked], return_index=True)[1]])
+    repeats = np.ones(len(ranked), dtype=bool)
+    repeats[np.unique(pruning.exemplar[ranked], return_index=True)[1]] = False
+    # On a few rows members look alike by chance, so the vote is filled even from one cluster.
+    count = max(len(pruning.exemplars), most)
+    pruned = np.sort(ranked[repeats.argsort(kind="stable")[:count]])
     order, losses = osi.forward_selection(right[pruned], most)
     return Selection(accuracy, pruning, pruned, pruned[order], losses=losses)
