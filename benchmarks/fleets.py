@@ -35,9 +35,17 @@ def _meters(n_meters: int, minutes: int, same_year: bool) -> Iterator[pl.DataFra
         yield copy.with_columns(pl.col("meter_id") + f"-{first // size:03d}", pl.col("kwh") * noise)
 
 
+def _by_time(long: pl.LazyFrame, scratch: Path) -> pl.LazyFrame:
+    """Sorted a month at a time, so that a fleet larger than memory can be."""
+    month = pl.col("timestamp").dt.truncate("1mo")
+    for first in long.select(month.unique()).collect().to_series():
+        rows = long.filter(month == first).cast({"meter_id": pl.Categorical})
+        rows = rows.sort("timestamp", maintain_order=True).cast({"meter_id": pl.String})
+        rows.sink_parquet(scratch / f"{first:%Y-%m}.month", compression="lz4")
+    return pl.scan_parquet(scratch / "*.month")
+
+
 def _laid_out(long: pl.LazyFrame, layout: str) -> pl.LazyFrame:
-    if layout == "by-time":
-        return long.sort("timestamp", maintain_order=True)
     if layout == "wide":
         wide = long.collect().pivot("meter_id", index="timestamp", values="kwh")
         return wide.sort("timestamp").lazy()
@@ -79,6 +87,8 @@ def big_fleet(
             dated = long.with_columns(day=pl.col("timestamp").dt.date()).collect()
             for (day,), rows in dated.group_by("day"):
                 _write(rows.drop("day").lazy(), whole / f"{day}.{kind}", kind)
+        elif layout == "by-time":
+            _write(_by_time(long, Path(scratch)), whole, kind)
         else:
             _write(_laid_out(long, layout), whole, kind)
         whole.rename(path)

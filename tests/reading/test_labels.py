@@ -34,7 +34,9 @@ def test_spellings_of_a_labels_file(write, content):
 @pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])
 def test_our_own_output_reads_back(tmp_path, ending):
     texts = ["=1+1", "'quoted", "-x", "007", "<script>", "a,b"]
-    written = pl.DataFrame({"meter_id": texts, "label": texts[::-1], "p_class": 0.5})
+    written = pl.DataFrame(
+        {"meter_id": texts, "label": texts[::-1], "p_class": 0.5, "candidates": "a|b|c"}
+    )
     lp.write_table(written, tmp_path / f"out.{ending}")
     assert read_labels(tmp_path / f"out.{ending}")[:, :2].equals(written[:, :2])
 

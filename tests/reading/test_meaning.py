@@ -137,6 +137,20 @@ def test_a_register_gives_the_same_day_as_its_intervals(read):
     assert read(text, values="intervals").import_kwh == approx(counts.sum())
 
 
+def test_a_register_that_stands_still_is_known_by_the_others(read):
+    counts = [(t, round(8000 + n * 0.3 + v / 10, 3)) for n, (t, v) in enumerate(day_of())]
+    got = read(table("time,Import T1 kWh,Import T2 kWh,Export kWh", "{t},{v},4000.5,0.031", counts))
+    assert (got.import_kwh, got.export_kwh) == approx((counts[-1][1] - counts[0][1], 0))
+
+
+@pytest.mark.parametrize(
+    "header", ["id,time,air,grid,solar", "id,time,cooling kwh,total kwh,x", "id,time,kwh,day kwh,x"]
+)
+def test_a_part_is_never_taken_for_the_whole(read, header):
+    with pytest.raises(lp.InputError, match="--value-column"):
+        read(table(header, "a,{t},{v},3,1"))
+
+
 def test_a_register_keeps_the_energy_of_a_long_gap_but_not_as_behaviour(read):
     days = day_of(days=3)
     counts = list(

@@ -94,6 +94,22 @@ def test_stamp_conventions_give_the_same_day(read, text, stamp):
     assert got.file["stamp"] == stamp
 
 
+@pytest.mark.parametrize("years", [(2024, 2021), (2021, 2024)])
+@pytest.mark.parametrize("stamp", ["t", "e"])
+def test_where_the_sample_is_cut_says_nothing_of_the_stamps(write, years, stamp):
+    for digits in range(16):
+        rows = [
+            table(
+                None,
+                f"m{year}{'x' * digits},{{{stamp}}},{{v}}",
+                day_of(60, 30, datetime(year, 1, 1)),
+            )
+            for year in years
+        ]
+        readings = lp.scan_fleet(write("meter_id,timestamp,kwh\n" + "".join(rows)))
+        assert readings.plan.files[0]["stamp"] == {"t": "start", "e": "end"}[stamp]
+
+
 def test_the_stamp_convention_can_be_overridden(read):
     assert read(plain(day_of()), stamp="end").first_start == START - timedelta(minutes=30)
     ends = table("timestamp,kwh", "{e},{v}")

@@ -42,7 +42,12 @@ def _look_like_registers(block: Block) -> Bools:
         level = np.maximum(level, part.values[part.offsets[:-1]] * (ups < 24))
         high = level >= _medians(part, rises, rises > 0) * np.where(ups < 24, 200, 50)
         few_falls = (downs <= ups // 20) | ((downs == 1) & (part.counts < 48))
-        maybe[maybe] = high & few_falls & (ups >= 2) & (ups >= part.counts // 20)
+        sure = high & few_falls & (ups >= 2) & (ups >= part.counts // 20)
+        # A register that stood still, such as the other tariff's, is known by the meter's others.
+        meters = part.column("meter")
+        maybe[maybe] = few_falls & np.isin(
+            meters, meters[sure | part.series["register"].fill_null(False).to_numpy()]
+        )
     return maybe
 
 

@@ -12,7 +12,16 @@ from loadprint.reading.vocabulary import UNITS, roles, unit_in, unknown_words, w
 _JUDGED_CELLS = 12
 _FLOWS = frozenset({"import", "use", "export", "generation", "net", "gas", "other"})
 _ENERGY = frozenset({"import", "use", "export", "generation", "net", "value", "register"})
+_ABOUT_THE_CUSTOMER = {"label", "sector", "class", "industry", "segment", "building", "business"}
 _NOT_ID = frozenset({"quality", "unit", "channel", "zone", "duration", "tariff", "total"})
+
+
+def _names_a_channel(cell: str) -> bool:
+    """Whether it is like "Active Import Interval (kWh)", and not like "Gas station"."""
+    found = roles(cell)
+    if found & {"import", "export", "use"} or (unit_in(cell) and not is_number(cell)):
+        return len(unknown_words(cell)) < 3
+    return bool(found & _FLOWS) and not unknown_words(cell)
 
 
 def _kind(cell: str) -> str:
@@ -89,7 +98,8 @@ class Column:
         if self.kind != "text":
             return False
         known = (unit_in(cell) or roles(cell) & {"gas", "other"} for cell in self.distinct)
-        return self.distinct[0].lower() in UNITS or ("unit" in self.roles and any(known))
+        first = self.distinct[0].lower()  # a lone W is also a German flag for a true value
+        return any(known) if "unit" in self.roles else first in UNITS and len(first) > 1
 
     @property
     def holds_durations(self) -> bool:
@@ -109,14 +119,12 @@ class Column:
             return False
         if "channel" in self.roles:
             return unit_in(self.name) is None
-        if self.roles & {"point", "meter", "id"} and not {"type", "typ"} & set(words(self.name)):
+        named = set(words(self.name))
+        if named & _ABOUT_THE_CUSTOMER or (
+            self.roles & {"point", "meter", "id"} and not named & {"type", "typ"}
+        ):
             return False
-        known = sum(
-            not cell[0].isdigit()
-            and bool(roles(cell) & _FLOWS or unit_in(cell))
-            and len(unknown_words(cell)) < 3
-            for cell in self.distinct
-        )
+        known = sum(map(_names_a_channel, self.distinct))
         return 2 * known >= len(self.distinct) and self.fullness > 0.9 and not unit_in(self.name)
 
     @property
@@ -133,7 +141,12 @@ class Column:
         """Whether the header says so, and is not itself a meter's name such as "Meter 1"."""
         if not self.roles & {"point", "meter", "id"} or self.fullness < 0.5:
             return False
-        if self.roles & _NOT_ID or self.says_energy or {"type", "typ"} & set(words(self.name)):
+        if (
+            self.roles & _NOT_ID
+            or "other" in self.roles
+            or self.says_energy
+            or {"type", "typ"} & set(words(self.name))
+        ):
             return False
         if self.kind != "number":
             return self.kind == "text"

@@ -41,10 +41,11 @@ class _Columns:
         return self.claim(filter(test, self.free))
 
 
-def _id_merit(column: Column) -> tuple[bool, ...]:
+def _id_merit(column: Column) -> tuple[int, ...]:
     found, named = column.roles, words(column.name)
     exact = named in (("meter", "id"), ("meterid",))
-    return exact, "point" in found, "meter" in found, "id" in named, "name" not in named
+    coded = any(map(str.isdigit, column.distinct[0])) and "name" not in named
+    return exact, "point" in found, len(column.distinct), "meter" in found, coded, "id" in named
 
 
 def _unheaded_id(columns: _Columns, layout: Layout) -> list[Column]:
@@ -55,7 +56,11 @@ def _unheaded_id(columns: _Columns, layout: Layout) -> list[Column]:
     for column in columns.free:
         leads = column.place < timing[0]
         numeric_id = leads and several_numbers and column.integers
-        if column.says_energy or not (column.kind == "text" or numeric_id):
+        if (
+            column.says_energy
+            or "other" in column.roles
+            or not (column.kind == "text" or numeric_id)
+        ):
             continue
         parts_rows = len(set(zip(column.cells, stamps, strict=True))) > 1.5 * len(set(stamps))
         first = column.cells[: len(columns.sample.head)]
@@ -110,7 +115,7 @@ def _unit_of_titles(sample: Sample) -> str | None:
 
 def _refuse_other_fuel(sample: Sample) -> None:
     for cell in (cell for row in sample.titles for cell in row):
-        if "gas" in roles(cell) and set(unknown_words(cell)) <= {"natural"}:
+        if "gas" in roles(cell) and not unknown_words(cell):
             raise NoReadingsError(
                 f"the file holds {cell!r}, not electricity. Download the electricity meter's "
                 "interval readings instead."

@@ -44,6 +44,7 @@ class Layout:
     clock: Clock
     measures: tuple[Measure, ...] = ()
     until: Clock | None = None  # each interval's end, where ``clock`` is its start
+    dates_once: bool = False  # a date stands only in its day's first row, as in merged cells
     duration: int | None = None
     period: int | None = None
     numbered: bool = False  # by ``period``, or by the headers of day rows

@@ -129,14 +129,20 @@ def _refuse_choice(columns: Sequence[Column]) -> InputError:
     )
 
 
+def _restates(column: Column, total: Column) -> bool:
+    same = set(unknown_words(column.name)) <= set(unknown_words(total.name))
+    return same and "total" not in column.roles
+
+
 def _the_one(rivals: Sequence[Column]) -> Column:
     best = _best(
         rivals,
         lambda c: round(c.fullness * 4),
         lambda c: any(cell.strip("0.,") for cell in c.distinct),
         _is_register,  # it loses nothing in a gap, unlike the differences beside it
-        lambda c: "total" not in c.roles,
         lambda c: unit_in(c.name) is not None,
+        # A total gives way to the same thing by interval, but not to one end use.
+        lambda c: "total" not in c.roles or not any(_restates(rival, c) for rival in rivals),
         lambda c: bool(c.roles & {"use", "import", "export"}),
         lambda c: not unknown_words(c.name),
     )

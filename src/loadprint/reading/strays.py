@@ -5,7 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from loadprint.arrays import Ints
-from loadprint.reading.cells import BadCellError, is_blank, is_number
+from loadprint.reading.cells import BadCellError, is_number
 from loadprint.reading.dates import FIRST_YEAR, LAST_YEAR, is_date
 from loadprint.reading.header import meter_in
 from loadprint.reading.layout import Layout
@@ -37,6 +37,10 @@ def _is_summary(cells: list[str]) -> bool:
     return any("total" in roles(cell) or _SUMMARIES & set(words(cell)) for cell in texts)
 
 
+def _heads_a_channel(values: list[str]) -> bool:
+    return len(values) == 1 and bool(roles(values[0]) & {"import", "export", "use", "generation"})
+
+
 def sort_strays(frame: pl.DataFrame, rows: Ints, layout: Layout) -> Sections:
     """Refuse the first of these rows that may be a reading, and note where sections begin."""
     strays = frame[rows].select(
@@ -63,14 +67,9 @@ def sort_strays(frame: pl.DataFrame, rows: Ints, layout: Layout) -> Sections:
         elif not dated and not any(map(is_number, values)):
             if (meter := meter_in(cells)) and layout.meter is None:
                 sections.meters[row] = meter
-            elif (
-                len(values) == 1
-                and not is_blank(values[0])
-                and roles(values[0]) & {"import", "export", "use", "generation"}
-                and not _is_summary(cells)
-            ):
-                if meaning(values[0]) != layout.measures[0].meaning or sections.channels:
-                    sections.channels[row] = values[0]
+            elif _heads_a_channel(values) and not _is_summary(cells):
+                changed = meaning(values[0]) != layout.measures[0].meaning
+                sections.channels.update({row: values[0]} if changed or sections.channels else {})
         elif not _is_total(frame, row, cells, stamp, dated, layout):
             problem = (
                 f"{stamp[:60]!r} is not a date and time from {FIRST_YEAR} to {LAST_YEAR}"

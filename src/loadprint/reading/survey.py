@@ -189,6 +189,11 @@ def survey_stamps(
     step = _commonest(np.abs(moves) if ordered else np.diff(distinct))
     span = distinct[[0, -1]] if len(distinct) else np.zeros(2, np.int64)
 
+    if ordered and sample.tail and len(distinct):
+        # The rows between are unseen, so only the file's first and last are where a download ends.
+        edges = stamps.minutes[~stamps.unread][[0, -1]].astype(np.int64)
+        span = edges[:: -1 if np.sign(moves).sum() < 0 else 1] if moves.any() else np.sort(edges)
+
     layout, signs = survey.layout, 0
     if step == 1 and len(times) > 1.5 * len(np.unique(minutes % DAY)):
         raise InputError("the readings are less than a minute apart. Sum them to minutes first.")
@@ -203,6 +208,8 @@ def survey_stamps(
             signs = _signs_of_ends(to_local(span, options.timezone), step)
 
     ids = () if layout.meter is None else sample.columns[layout.meter][: len(sample.head)]
+    if signs == 1 and layout.meter is not None and len(set(sample.columns[layout.meter])) > 1:
+        signs = 0  # one meter of many may well start late
     changes = sum(a != b for a, b in pairwise(ids))
     interleaved = changes > len(set(ids)) or 2 * changes > len(ids)
     evidence = Evidence(

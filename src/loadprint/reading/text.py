@@ -147,8 +147,9 @@ def find_separator(text: Text, head: bytes) -> str:
     def fit(separator: str) -> float:
         counts = Counter(line.count(separator.encode()) for line in lines)
         del counts[0]
-        # Decimal commas cut lines alike too, so a comma must clearly beat the others.
         share = (counts.total() + max(counts.values(), default=0)) / max(len(lines), 1)
-        return share * (0.7 if separator == "," else 1)
+        # Decimal commas cut lines alike too, so commas among digits must clearly win.
+        decimal = separator == "," and lines and not re.search(rb"\D,|,\D", lines[len(lines) // 2])
+        return share * (0.7 if decimal else 1)
 
-    return max(",;\t|", key=fit)
+    return max(";\t,|", key=fit) if any(map(fit, ";\t|")) else ","

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from loadprint.arrays import Bools, Ints
+from loadprint.reading.cells import as_text
 from loadprint.reading.layout import Clock, Layout
 from loadprint.reading.stamps import NONE, Stamps, factorise, read_stamps, read_times
 from loadprint.reading.zones import DAY, clocks_change
@@ -26,7 +27,10 @@ def _read_clock(frame: pl.DataFrame, clock: Clock, layout: Layout) -> Stamps:
     times = read_times(joined(frame, clock.time, ":"), layout.spelling)
     if not clock.date:
         return times
-    days = read_stamps(joined(frame, clock.date, "-"), layout.spelling)
+    dates = joined(frame, clock.date, "-")
+    if layout.dates_once:
+        dates = as_text(dates).forward_fill()
+    days = read_stamps(dates, layout.spelling)
     minutes = days.minutes // DAY * DAY + times.minutes
     minutes[days.unread | times.unread] = NONE
     return times._replace(minutes=minutes)
@@ -85,7 +89,7 @@ def row_lengths(frame: pl.DataFrame, layout: Layout, stamps: Stamps) -> Ints | N
             else _read_clock(frame, layout.until, layout).minutes
         )
         assert ends is not None
-        lengths = np.where(ends == NONE, 0, (ends - start - 1) % DAY + 1)
+        lengths = np.where(ends == NONE, 0, (ends - start) % DAY)
     elif layout.duration is not None:
         distinct, codes = factorise(frame.to_series(layout.duration))
         lengths = np.array([_duration(text) for text in distinct])[codes]

@@ -32,7 +32,7 @@ _WORDS = {
     "meter": "meter meters meterid meterno meternumber meternummer zaehler zahler zaehlernummer "
     "zahlernummer compteur contador medidor contatore misuratore serial device",
     "id": "id ids identifi* customer* client* kunde* klant* account* site* building* household* "
-    "premise* anlage* dataid name code ref reference number nummer nr no",
+    "premise* contrat* contract* anlage* dataid name ref reference number nummer nr no",
     "time": "*date date* *datum *time time* ts dt *zeit zeit* *zeitpunkt *zeitraum horodat* "
     "fecha data ora dia jour tag dag giorno day *tijd tijd* period* periodo interval* epoch unix",
     "start": "start* begin* from von ab debut desde inicio van vanaf inizio dalle",
@@ -40,7 +40,8 @@ _WORDS = {
     "fine alle",
     "utc": "utc gmt zulu",
     "bookkeeping": "revis* updat* creat* modif* load*ed insert* receiv* publish* extract* version",
-    "period": "hour hours hr he hora heure stunde uur ora period* interval* slot hh sp halfhour",
+    "period": "hour hours hr he hora heure stunde uur ora period* interval* slot hh sp halfhour "
+    "quarter quarto viertelstunde kwartier",
     "duration": "duration dauer duree duracion duur durata length pas resolution minutes",
     "zone": "timezone tz zeitzone fuseau tijdzone",
     "unit": "unit units uom *einheit unite unidad eenheid unita",
@@ -52,9 +53,9 @@ _WORDS = {
     "channel": "channel* kanal canal* kanaal register* direction richtung sens obis* suffix "
     "stream flow richting",
     # What a column or a channel measures.
-    "import": "import* *bezug bezogen* delivered offtake afname levering soutir* prelev* "
+    "import": "import* bezug netzbezug strombezug energiebezug bezogen* delivered offtake afname levering soutir* prelev* "
     "entrante ae purchased forward",
-    "use": "consum* *verbrauch* *verbruik *usage use used conso load demand last lastgang",
+    "use": "consum* *verbrauch* *verbruik *usage use used conso consomm* load demand last lastgang",
     "export": "export* *einspeis* received inject* inyec* teruglever* immess* immission* vertid* "
     "excedent* surplus* saliente feedin feed reverse returned ueberschuss* uberschuss*",
     "generation": "generat* generac* produ* erzeug* solar pv opwek* lieferung",
@@ -71,12 +72,13 @@ _WORDS = {
     "gas": "*gas gas* gaz therm therms ccf mcf m3 cubic btu kbtu water wasser eau agua acqua "
     "gallons steam waerme* warme* fernw*",
     "other": "cost* kosten cout* coste costo price* preis* prix precio prijs prezzo charge*s "
-    "charges amount betrag montant importe importo bedrag eur usd gbp aud chf pence cents "
+    "charges betrag montant importe importo bedrag eur usd gbp aud chf pence cents "
     "reactiv* reattiv* reactief blind* *varh var kvar mvar va kva *vah apparent* schein* "
     "volt* spannung tension current amp* temp temperat* humid* weather co2 carbon emission* "
     "factor pf cos frequen* hz percent latitude longitude lat lon max maximum min minimum",
     "filler": "de der des du la le en in of the per del di van h avg average mean moyenne "
-    "grid netz meter metered measured gemessen* real mains kilowatt hours interval* hourly min",
+    "grid netz meter metered measured gemessen* real mains kilowatt hours interval* hourly min "
+    "natural",
 }
 _PATTERNS = {
     role: re.compile("|".join(word.replace("*", r"\w*") for word in words.split()))
@@ -99,7 +101,9 @@ _SPELLED = [
         (r"(service|usage|metering|supply).?point", " servicepoint "),
         (r"puissance.de.charge|courbe.de.charge", " load "),
         (r"\b(tarif+|rate|phase|fase)[ _]?([1-6abc])\b", r" \1\2 "),
-        (r"\ba\+|\+a\b", " import "),
+        (r"\ba\+|\+a\b|^(in|del|fwd|ai)$", " import "),
+        (r"^(out|rec|rev|ae)$", " export "),
+        (r"^r[ie]$", " reactive "),
         (r"\ba-(?!\w)|(?<!\w)-a\b|^as(?=[ _])", " export "),
         (r"[$€£%°]", " cost "),
     )

@@ -107,6 +107,7 @@ def find_clock(layout: Layout, columns: Sequence[Column], chosen: Sequence[Colum
     heard = frozenset[str]().union(*(column.roles for column in (date, time) if column))
     said = time.roles if time and time.roles & {"start", "end"} else heard
     ends = False if until or "start" in said else True if "end" in said else None
+    layout = replace(layout, dates_once=bool(date and time and 2 * date.fullness < time.fullness))
     return replace(layout, clock=clock, until=until, ends=ends, utc="utc" in heard)
 
 

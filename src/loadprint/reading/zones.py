@@ -66,17 +66,21 @@ def to_utc(times: Ints, zone: str) -> Ints:
 
 
 @cache
-def _changes(day: int, forward: bool) -> bool:
+def _rule_sets() -> list[ZoneInfo]:
+    return list(map(ZoneInfo, _RULE_SETS))
+
+
+@cache
+def _moves(day: int) -> frozenset[bool]:
+    """The ways that clocks moved in the night before this day's noon; True is forward."""
     noon = datetime(1970, 1, 1, 12) + timedelta(day)
-    for zone in map(ZoneInfo, _RULE_SETS):
-        before, after = zone.utcoffset(noon - timedelta(1)), zone.utcoffset(noon)
-        if before is not None and after is not None and before != after:
-            if (after > before) == forward:
-                return True
-    return False
+    leads = ((zone.utcoffset(noon - timedelta(1)), zone.utcoffset(noon)) for zone in _rule_sets())
+    return frozenset(
+        new > old for old, new in leads if old is not None and new is not None and new != old
+    )
 
 
 def clocks_change(days: Ints, forward: bool) -> Bools:
     """Whether clocks somewhere went forward, or back, in the night before each day's noon."""
     distinct, each = np.unique(days, return_inverse=True)
-    return np.array([_changes(day, forward) for day in distinct.tolist()], dtype=bool)[each]
+    return np.array([forward in _moves(day) for day in distinct.tolist()], dtype=bool)[each]
