@@ -144,7 +144,8 @@ def test_a_register_that_stands_still_is_known_by_the_others(read):
 
 
 @pytest.mark.parametrize(
-    "header", ["id,time,air,grid,solar", "id,time,cooling kwh,total kwh,x", "id,time,kwh,day kwh,x"]
+    "header",
+    ["id,time,air,grid,solar", "id,time,out cooling kwh,out total kwh,x", "id,time,kwh,day kwh,x"],
 )
 def test_a_part_is_never_taken_for_the_whole(read, header):
     with pytest.raises(lp.InputError, match="--value-column"):

@@ -67,12 +67,12 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
 
     1,5 and 0,125 and 1.234,5 prove a comma. A column of nothing but 1,234 does not.
     """
-    votes, unsure, hundreds = {".": 0, ",": 0}, set(), False
+    votes, unsure, lengths = {".": 0, ",": 0}, set(), {0}
     for cell in cells:
         digits = re.sub(r"[^\d.,]", "", re.split("[eE]", cell)[0])
         marks = [c for c in digits if c in votes]
         if not marks:
-            hundreds |= len(digits) == 3
+            lengths.add(len(digits))
         elif marks[1:] and len(set(marks)) == 1:
             votes["." if marks[0] == "," else ","] += 1
         elif re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
@@ -83,11 +83,9 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
         return max(votes, key=votes.__getitem__)
     if not unsure:
         return None
+    # The mark that goes with the separator is taken, unless 987 beside 1.234 hints at thousands.
     usual = "," if separator == ";" else "."
-    if unsure == {usual}:
-        return usual
-    # 987 beside 1.234 looks like thousands; and where commas separate, so may a quoted "1,234".
-    return "?" if hundreds or separator != ";" else "."
+    return usual if unsure == {usual} and max(lengths) != 3 else "?"
 
 
 def to_numbers(column: pl.Series, name: str, mark: str | None, separator: str) -> pl.Series:
@@ -134,7 +132,7 @@ def _dressed_numbers(cells: pl.Series, rows: pl.Series, name: str, mark: str) ->
     if (first := bad.index_of(True)) is not None:
         cell = cells[first]
         advice = "Correct it or leave it empty."
-        if is_number(cell):
+        if is_number(cell) and cell.isascii():
             advice = f"The decimal mark was taken to be {mark!r}; --decimal overrides that."
         raise BadCellError(rows[first], f"{cell[:60]!r} in {name} is not a number. {advice}")
     return numbers

@@ -19,7 +19,7 @@ _NOT_ID = frozenset({"quality", "unit", "channel", "zone", "duration", "tariff",
 def _names_a_channel(cell: str) -> bool:
     """Whether it is like "Active Import Interval (kWh)", and not like "Gas station"."""
     found = roles(cell)
-    if found & {"import", "export", "use"} or (unit_in(cell) and not is_number(cell)):
+    if found & {"import", "export", "use"} or (cell[1:] and unit_in(cell) and not is_number(cell)):
         return len(unknown_words(cell)) < 3
     return bool(found & _FLOWS) and not unknown_words(cell)
 

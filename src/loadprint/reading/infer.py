@@ -64,7 +64,7 @@ def _unheaded_id(columns: _Columns, layout: Layout) -> list[Column]:
             continue
         parts_rows = len(set(zip(column.cells, stamps, strict=True))) > 1.5 * len(set(stamps))
         first = column.cells[: len(columns.sample.head)]
-        in_runs = sum(a != b for a, b in pairwise(first)) < len(set(first))
+        in_runs = sum(a != b for a, b in pairwise(first)) < len(set(first)) <= (len(first) + 1) / 2
         id_like = column.distinct[1:] or re.search(r"\d", first[0]) or not column.name
         steady = in_runs and column.fullness > 0.9 and not column.roles & {"time", "tariff"}
         if parts_rows or (leads and steady and id_like):

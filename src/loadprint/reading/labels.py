@@ -29,6 +29,7 @@ _LABEL_WORDS = (
     "sector sektor secteur settore segment use usage nutzung activity tariff",
 )
 _NO_LABEL = ("na", "n/a", "#n/a", "nan", "null", "<na>", "-", "?")
+_FINEST = (("label",), ("code",))
 _PRICE = re.compile(r"\b(price|preis|prix|precio|prijs|prezzo)\b|^rate( per)?( kwh)?$")
 _DATE_WORDS = {"date", "day", "datum", "tag", "jour", "fecha", "dia", "dag", "data", "giorno"}
 
@@ -68,7 +69,8 @@ def _with_header(table: pl.DataFrame) -> pl.DataFrame:
 
 def _one_spelling(labels: pl.Series) -> pl.Series:
     """Give labels that differ only in case or spacing their commonest spelling, and say so."""
-    counts = labels.rename("label").value_counts().sort("count", "label", descending=[True, False])
+    counts = labels.drop_nulls().to_frame("label").group_by("label", maintain_order=True).len()
+    counts = counts.sort("len", descending=True, maintain_order=True)
     key = pl.col("label").str.to_lowercase().str.replace_all(r"\s+", " ").str.normalize("NFKC")
     merged = counts.with_columns(usual=pl.col("label").first().over(key)).filter(
         pl.col("label") != pl.col("usual")
@@ -125,8 +127,8 @@ def _refuse_conflicts(table: pl.DataFrame, keys: list[str], name: str) -> None:
 
 
 def restore_zeros(ids: pl.Series, labels: pl.DataFrame) -> pl.DataFrame:
-    """Match 7 with 007, whose zeros a spreadsheet drops, where no other id could be meant."""
-    bare = pl.col("meter_id").str.replace(r"^0+(\d+)$", "$1").alias("bare")
+    """Match 7 with 007 or 7.0, as spreadsheets and pandas change it, where no other id could be meant."""
+    bare = pl.col("meter_id").str.replace(r"^0*(\d+?)(?:\.0)?$", "$1").alias("bare")
     lone = [
         side.unique("meter_id").with_columns(bare).filter(pl.col("bare").is_unique())
         for side in (labels.select("meter_id"), ids.to_frame("meter_id"))
@@ -134,7 +136,9 @@ def restore_zeros(ids: pl.Series, labels: pl.DataFrame) -> pl.DataFrame:
     pairs = lone[0].join(lone[1], "bare").filter(pl.col("meter_id") != pl.col("meter_id_right"))
     findings.announce(
         findings.per_meter(
-            "ids_padded", "labels matched in spite of leading zeros", pairs["meter_id_right"]
+            "ids_padded",
+            "labels matched in spite of leading or trailing zeros",
+            pairs["meter_id_right"],
         )
     )
     return labels.with_columns(
@@ -171,7 +175,10 @@ def match_labels(ids: pl.Series, labels: Any) -> pl.DataFrame:
 def _numbers(column: pl.Series, name: str) -> pl.Series:
     try:
         cells = column.str.strip_chars("$€£% ")
-        return to_numbers(cells, column.name, None, ";").fill_nan(None)
+        numbers = to_numbers(cells, column.name, None, ",").fill_nan(None)
+        if (row := numbers.is_infinite().index_of(True)) is not None:
+            raise BadCellError(row, "")
+        return numbers
     except BadCellError as error:
         raise InputError(f"{name}: {cells[error.row]!r} is not clearly a number.") from None
 
@@ -189,7 +196,8 @@ def read_classes(source: Any) -> pl.DataFrame:
     name, table = name_of(source, "the classes"), read_table(source)
     if table.width < 2:
         raise InputError(f"{name}: it needs a column of labels, then broader classes or a price.")
-    first, *others = table.columns
+    first, *others = sorted(table.columns, key=lambda column: words(column) not in _FINEST)
+    others.sort(key=lambda column: -table[column].drop_nulls().n_unique())
     priced = [column for column in others if _PRICE.search(" ".join(words(column)))][:1]
     levels = {
         column: "_".join(words(column)) or column for column in others if column not in priced
@@ -198,7 +206,8 @@ def read_classes(source: Any) -> pl.DataFrame:
         raise InputError(f"{name}: the first column must hold the labels, and no two share a name.")
     prices = [_numbers(table[column], name).alias("price") for column in priced]
     table = table.select(first, *levels).rename({first: "label", **levels}).with_columns(prices)
-    return _one_row_each(table, name)
+    spelled = [_one_spelling(table[level]) for level in levels.values()]
+    return _one_row_each(table.with_columns(spelled), name)
 
 
 def read_shares(source: Any) -> pl.DataFrame:
@@ -207,12 +216,16 @@ def read_shares(source: Any) -> pl.DataFrame:
     if isinstance(source, Mapping) and "label" not in source:
         source = {"label": list(map(str, source)), "share": list(map(float, source.values()))}
     table = read_table(source)
-    if table.width != 2:
+    if table.width < 2:
         raise InputError(f"{name}: it needs two columns, a class and its share.")
+    if named := [column for column in table.columns if "share" in words(column)]:
+        table = table.select(_label_column(table.drop(named).columns, name), named[0])
+    elif table.width > 2:
+        raise InputError(f"{name}: call the columns of {some(table.columns)} label and share.")
     if is_number(table.columns[1].strip("% ")):
         table = _header_as_row(table)
     shares = _numbers(table[:, 1], name)
-    if shares.has_nulls() or not (shares.is_finite() & (shares >= 0)).all() or not shares.sum():
+    if shares.has_nulls() or not (shares >= 0).all() or not shares.sum():
         raise InputError(f"{name}: every class needs a share of 0 or more, and not all may be 0.")
     percent = table[:, 1].str.ends_with("%").cast(pl.Float64)
     shares = shares / (1 + 99 * percent)

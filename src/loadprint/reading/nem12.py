@@ -26,9 +26,9 @@ from loadprint.reading.zones import DAY
 
 _MARKET_TIME = 600
 _CHUNK_BYTES = 4 << 20
-_CHANNEL = re.compile(rb'^"?200"?[,;\t|]"?([^,;\t|"]*)', re.MULTILINE)
-_DAY_RECORD = re.compile(rb'^"?300"?[,;\t|]"?\d{8}', re.MULTILINE)
-_HEADER = re.compile(rb'^"?100"?[,;\t|]"?NEM(1[23])', re.MULTILINE | re.IGNORECASE)
+_CHANNEL = re.compile(rb'^"?200"? *[,;\t|] *"?([^,;\t|" ]*)', re.MULTILINE)
+_DAY_RECORD = re.compile(rb'^"?300"? *[,;\t|] *"?\d{8}', re.MULTILINE)
+_HEADER = re.compile(rb'^"?100"? *[,;\t|] *"?NEM(1[23])', re.MULTILINE | re.IGNORECASE)
 # A and D are the averaged forms of B and E. Every other letter is reactive energy, volts or a check.
 _FLOWS = {"E": "import", "B": "export", "D": "import", "A": "export"}
 

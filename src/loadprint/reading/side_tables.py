@@ -99,7 +99,11 @@ def read_table(source: Any) -> pl.DataFrame:
 def _as_text(frame: pl.DataFrame, guarded: bool) -> pl.DataFrame:
     columns = [as_text(c, guarded).rename(c.name) for c in frame if not c.dtype.is_nested()]
     table = pl.DataFrame(columns)
-    return table.filter(pl.any_horizontal(pl.all().is_not_null())) if columns else table
+    if not columns:
+        return table
+    table = table.filter(pl.any_horizontal(pl.all().is_not_null()))
+    footer = table.height > 2 and roles(table[-1, 0] or "") == {"total"} and table[-1, 0].isalpha()
+    return table.head(-1) if footer else table
 
 
 def as_dates(column: pl.Series, name: str, order: str | None = None) -> pl.Series:

@@ -54,10 +54,20 @@ def _by_clock(run: list[Column], name: str, labels: Sequence[str]) -> Slots | No
 
 
 def _by_number(run: list[Column], name: str, labels: Sequence[str]) -> Slots | None:
-    counted = [int(label) - place for place, label in enumerate(labels)]
-    if (step := _step(len(run))) is None or set(counted) not in ({0}, {1}, set()):
+    counted = {int(label) - place for place, label in enumerate(labels)}
+    if (step := _step(len(run))) is None or counted not in ({0}, {1}, set()):
         return None
     return Slots(run, name, tuple(range(0, len(run) * step, step)), False, True)
+
+
+def _in_order(labels: dict[Column, str]) -> dict[Column, str]:
+    """As the labels count, since a pivot may have sorted them as text."""
+
+    def count(column: Column) -> int:
+        label = labels[column]
+        return int(label) if label.isdecimal() else (parse_time(label, True) or (DAY,))[0]
+
+    return {column: labels[column] for column in sorted(labels, key=count)}
 
 
 def find_slots(columns: Sequence[Column]) -> list[Slots]:
@@ -73,7 +83,11 @@ def find_slots(columns: Sequence[Column]) -> list[Slots]:
             if label := pattern.search(name := column.name.removesuffix(".0")):
                 shared = f"{name[: label.start()]} {name[label.end() :]}".strip(" _-[]()")
                 groups[shared][column] = label[0]
-        tried = (read([*run], name, [*run.values()]) for name, run in groups.items())
+        tried = (
+            read([*run], name, [*run.values()]) or read([*ordered], name, [*ordered.values()])
+            for name, run in groups.items()
+            if _step(len(run)) and (ordered := _in_order(run))
+        )
         if days := list(filter(None, tried)):
             return days
     return []

@@ -71,7 +71,7 @@ _WORDS = {
     "controlled* general*",
     "gas": "*gas gas* gaz therm therms ccf mcf m3 cubic btu kbtu water wasser eau agua acqua "
     "gallons steam waerme* warme* fernw*",
-    "other": "cost* kosten cout* coste costo price* preis* prix precio prijs prezzo charge*s "
+    "other": "cost* kosten cout* coste costo price* preis* prix precio prijs prezzo tax vat "
     "charges betrag montant importe importo bedrag eur usd gbp aud chf pence cents "
     "reactiv* reattiv* reactief blind* *varh var kvar mvar va kva *vah apparent* schein* "
     "volt* spannung tension current amp* temp temperat* humid* weather co2 carbon emission* "
