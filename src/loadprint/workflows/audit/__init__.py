@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from loadprint import findings
 from loadprint.arrays import Bools, Floats, Ints
@@ -142,8 +143,10 @@ def audit(
     surveyed = pl.concat(part for part in parts if part is not None)
     meters = labelled.join(surveyed, on="meter_id", maintain_order="left")
     del parts, surveyed
-    meters = meters.with_columns(obstacle=_obstacles(meters, rng))
-    sound = with_classes(meters.filter(pl.col("obstacle").is_null()), classes).drop_nulls("class")
+    with threadpool_limits(1):  # many small products, on which BLAS threads mostly wait
+        meters = meters.with_columns(obstacle=_obstacles(meters, rng))
+        sound = with_classes(meters.filter(pl.col("obstacle").is_null()), classes)
+        judged = _judge(sound.drop_nulls("class"), only, rng)
 
     table = labelled.join(
         meters.select(
@@ -153,7 +156,7 @@ def audit(
         ),
         on="meter_id",
         how="left",
-    ).join(_judge(sound, only, rng), on="meter_id", how="left")
+    ).join(judged, on="meter_id", how="left")
     short = pl.lit(f"too little data: under {MIN_DAYS} usable days")
     table = table.rename({"label": "recorded"}).with_columns(
         pl.col("flagged").fill_null(False), reason=pl.coalesce("reason", "obstacle", short)
