@@ -60,9 +60,14 @@ def feed(start=1710057600, hours=48, clock="360E2000", kind=0, uom=72, seconds=3
 
 @pytest.mark.parametrize(
     "text",
-    [NEM12, NEM12.split("\n", 1)[1], NEM12.replace(",A,,,,", ",A").replace(",30,20240401", ",30"), NEM12.replace("\n", ",,,\r\n")],
+    [
+        NEM12,
+        NEM12.split("\n", 1)[1],
+        NEM12.replace(",A,,,,", ",A").replace(",30,20240401", ",30"),
+        NEM12.replace("\n", ",,,\r\n"),
+    ],
     ids=["whole", "no 100 record", "no optional fields", "padded by a spreadsheet"],
-)  # fmt: skip
+)
 def test_nem12(read, text):
     got = read(text)
     assert (got.meter_id, got.import_kwh, got.export_kwh) == ("6001234567", approx(2 * total()), 24)
@@ -86,13 +91,17 @@ def test_nem12_is_in_market_time(read):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("kWh,30", "kWh,15", "line 3: the day has 48 values, but line 2 declares 15 minutes, which makes 96"),
+        (
+            "kWh,30",
+            "kWh,15",
+            "line 3: the day has 48 values, but line 2 declares 15 minutes, which makes 96",
+        ),
         ("20240116,0.01", "20240116,one", "line 4: 'one'"),
         ("300,20240116", "300,20241316", "line 4: .*date"),
         ("400,21,48", "400,21,49", "line 6: the 400 record"),
         ("NEM12", "NEM13", "NEM13"),
     ],
-)  # fmt: skip
+)
 def test_broken_nem12(read, old, new, message):
     with pytest.raises(lp.InputError, match=message):
         read(NEM12.replace(old, new))

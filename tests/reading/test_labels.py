@@ -58,7 +58,7 @@ def test_labels_that_differ_in_case_or_spaces_are_one_class(caplog):
 def test_unmatched_meters_and_labels_are_counted_and_named(caplog):
     matched = match_labels(pl.Series(["a", "b", "0042"]), {"42": "y", "z": "x", "a": "x"})
     assert matched.rows() == [(0, "a", "x"), (2, "0042", "y")]
-    assert "labelled meters that have no readings (1 in z)" in caplog.text
+    assert "labelled meters with no readings (1 in z)" in caplog.text
     assert "meters that have no label (1 in b)" in caplog.text
 
 

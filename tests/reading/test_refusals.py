@@ -50,13 +50,17 @@ def test_a_row_that_cannot_be_read_is_refused_with_its_line(write, monkeypatch, 
         (b"PK\x03\x04 and no more", "damaged"),
         (gzip.compress("\n".join(LINES).encode())[:-30], "damaged"),
         ("\n".join([*LINES[:70], 'm1,"2024', *LINES[70:]]), "line 71: a quotation mark"),
-        ("time,kwh\n" + "".join(f"2024-01-15 00:{s // 60:02}:{s % 60:02},1\n" for s in range(0, 600, 10)), "less than a minute"),
+        (
+            "time,kwh\n"
+            + "".join(f"2024-01-15 00:{s // 60:02}:{s % 60:02},1\n" for s in range(0, 600, 10)),
+            "less than a minute",
+        ),
         ("x" * (17 << 20), "over 16 MB long"),
         ("," * 100_001, "more than 100,000 columns"),
         (gzip.compress(b"2024-01-15 00:00,1\n" * 3000 + b"\n" * (200 << 20)), "unpacks to more"),
     ],
     ids=range(13),
-)  # fmt: skip
+)
 def test_files_that_cannot_be_read(write, content, message):
     with pytest.raises(lp.InputError, match=rf"readings.csv.*{message}"):
         lp.read_fleet(write(content))

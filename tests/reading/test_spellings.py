@@ -57,7 +57,9 @@ SAVED = {
     "cp1252": commas(table(GERMAN, "m1;{t:%d.%m.%Y;%R};{v}")).encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
     "french": commas(table("PDL;Horodatage;Énergie soutirée (kWh)", "m1;{t:%d/%m/%Y %Hh%M};{v}")),
-    "italian": commas(table("POD;Data;Ora;Energia attiva prelevata kWh", "m1;{t:%d/%m/%Y;%H.%M};{v}")),
+    "italian": commas(
+        table("POD;Data;Ora;Energia attiva prelevata kWh", "m1;{t:%d/%m/%Y;%H.%M};{v}")
+    ),
     "id in title": "Meter number:,m1\n" + table("time,kwh", "{t},{v}"),
     "unheaded id": table("thing,time,kwh", "m1,{t},{v}"),
     "weekday and tariff": table("id,weekday,time,band,kwh", "m1,{t:%a},{t},{t:%p},{v}"),
@@ -66,7 +68,9 @@ SAVED = {
     "range": table("id,date,time,kwh", "m1,{t:%F},{t:%R}-{e:%R},{v}"),
     "range in stamp": table("id,time,kwh", "m1,{t:%F %R}-{e:%R},{v}"),
     "hhmm": table("id,date,time,kwh", "m1,{t:%Y%m%d},{t:%H%M},{v}"),
-    "fields": table("id,Year,Month,Day,Hour,Minute,kWh", "m1,{t.year},{t.month},{t.day},{t.hour},{t.minute},{v}"),
+    "fields": table(
+        "id,Year,Month,Day,Hour,Minute,kWh", "m1,{t.year},{t.month},{t.day},{t.hour},{t.minute},{v}"
+    ),
     "label beside": table(HEADER + ",kind", "m1,{t},{v},Solar home"),
     "flag like a unit": table(HEADER + ",Status", "m1,{t},{v},W"),
     "whole number before": table("charge in cents,time,kwh,id", "1,{t},{v},m1"),
@@ -79,7 +83,7 @@ SAVED = {
     "day from 0": day_row("hh_{n}"),
     "day from 1": day_row("{m}"),
     "day of kwh": day_row("kWh_{m:02}", "meter,date,total", "m1,15/01/2024,24.9"),
-}  # fmt: skip
+}
 STAMPS = (
     "%FT%T.000", "%FT%T+01:00", "%F %T-0500", "%F %T CET", "%Y/%m/%d %R", "%d.%m.%y %R",
     "%m/%d/%Y %I:%M:%S %p", "%d-%b-%y %R", "%d %B %Y %R", "%b %d %Y %I:%M%p", "%d%b%Y:%T",
@@ -124,8 +128,13 @@ def test_ids_stay_text(read, write, written):
 
 @pytest.mark.parametrize(
     ("separator", "cells"),
-    [(";", ("1.234,5", "987,5")), (",", ('"1,234.5"', "987.5")), (";", ("1 234,5", "987,5")), (";", ("1'234.5", "987.5"))],
-)  # fmt: skip
+    [
+        (";", ("1.234,5", "987,5")),
+        (",", ('"1,234.5"', "987.5")),
+        (";", ("1 234,5", "987,5")),
+        (";", ("1'234.5", "987.5")),
+    ],
+)
 def test_thousands(read, separator, cells):
     rows = list(zip([t for t, _ in day_of()], cells, strict=False))
     assert read(table(f"time{separator}kwh", f"{{t}}{separator}{{v}}", rows)).import_kwh == 2222

@@ -83,10 +83,14 @@ def _with_24(text):
         (table("date,time,kwh", "{t:%F},{e:%R},{v}"), "end"),
         (table("timestamp,kwh", "{t:%F} {e:%R},{v}", day_of()), "end"),
         (_with_24(table("date,time,kwh", "{e:%F},{e:%R},{v}")), "end"),
-        ("date,interval,kwh\n" + "".join(f"2024-01-15,{n},{v}\n" for n, v in enumerate(VALUES, 1)), "numbered"),
+        (
+            "date,interval,kwh\n"
+            + "".join(f"2024-01-15,{n},{v}\n" for n, v in enumerate(VALUES, 1)),
+            "numbered",
+        ),
     ],
     ids=["starts", "ends", "same date", "same date in one cell", "24:00", "from 1"],
-)  # fmt: skip
+)
 def test_stamp_conventions_give_the_same_day(read, text, stamp):
     got = read(text)
     assert got.fleet.days["date"].to_list() == [START.date()]

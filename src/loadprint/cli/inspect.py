@@ -20,9 +20,10 @@ def _understood(file: dict[str, Any]) -> list[str]:
     facts = {name: value for name, value in file.items() if name not in ("file", "columns")}
     if "skipped" not in facts:
         facts["unit"] = facts["unit"] or "unknown"
+    facts |= {name: repr(facts[name]) for name in ("separator", "decimal") if facts.get(name)}
     facts |= {f"{role} column": some(names) for role, names in file.get("columns", {}).items()}
     return [file["file"]] + [
-        f"  {name.replace('_', ' '):<18}{repr(value) if name in ('separator', 'decimal') else value}"
+        f"  {name.replace('_', ' '):<18}{value}"
         for name, value in facts.items()
         if value is not None
     ]
@@ -67,5 +68,5 @@ def command(readings: "LazyFleet", as_json: bool, out: Path | None, report: Path
     for line in summarise(inspection.findings):
         console.note(line)
     if inspection.files[_FILES_SHOWN:] or shown.height < inspection.meters.height:
-        counts = f"{len(inspection.files):,} files and {inspection.meters.height:,} meters"
-        console.note(f"Part of {counts}; --json prints them all.")
+        counts = f"files: {len(inspection.files):,}, meters: {inspection.meters.height:,}"
+        console.note(f"Only the first are shown ({counts}); --json prints them all.")

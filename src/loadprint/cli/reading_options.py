@@ -12,10 +12,14 @@ def _one_of(*choices: str) -> dict[str, Any]:
     return {"type": click.Choice(choices)}
 
 
+def _between(low: int, high: int | None) -> dict[str, Any]:
+    return {"type": click.IntRange(low, high), "metavar": "N"}
+
+
 _NAME: dict[str, Any] = {"metavar": "NAME"}
 _NAMES: dict[str, Any] = {"metavar": "NAME", "multiple": True}
 _DATE: dict[str, Any] = {"metavar": "YYYY-MM-DD"}
-# The keyword in Python, the flag if it differs, the help, and the rest of the option.
+# The keyword in Python, the help, and the rest of the option.
 _OPTIONS: tuple[tuple[str, str, dict[str, Any]], ...] = (
     ("unit", "Unit of the values: kWh, Wh, MWh, kW, W, MW or J.", {"metavar": "UNIT"}),
     ("timezone", "Local zone, such as Europe/Paris. Stamps in UTC need it.", {"metavar": "ZONE"}),
@@ -25,7 +29,7 @@ _OPTIONS: tuple[tuple[str, str, dict[str, Any]], ...] = (
     ("end", "Last day to use.", _DATE),
     ("weekend", "The days off.  [default: sat,sun]", {"metavar": "DAYS", "default": "sat,sun"}),
     ("meters", "A table of zones, clock corrections and excluded periods.", {"type": FILE}),
-    ("layout", "A row per reading or per day, or a column per meter.", _one_of("long", "day-rows", "wide")),
+    ("layout", "How the table is laid out.", _one_of("long", "day-rows", "wide")),
     ("meter_column", "The column of meter ids.", _NAME),
     ("meter_id", "The id of the one meter that all the files belong to.", {"metavar": "ID"}),
     ("time_column", "The column of stamps; repeat for a date and a time.", _NAMES),
@@ -36,11 +40,11 @@ _OPTIONS: tuple[tuple[str, str, dict[str, Any]], ...] = (
     ("export_channel", "The channel that is export.", _NAMES),
     ("quality_column", "The column that flags estimated readings.", _NAME),
     ("timezone_column", "The column of each meter's zone.", _NAME),
-    ("values", "Whether values are per interval or a running count.", _one_of("intervals", "register")),
-    ("minutes", "The length of every interval.", {"type": click.IntRange(1, 60), "metavar": "N"}),
-    ("year", "The year of stamps that have none.", {"type": click.IntRange(1950, 2099), "metavar": "YYYY"}),
+    ("values", "Per interval, or a running count.", _one_of("intervals", "register")),
+    ("minutes", "The length of every interval.", _between(1, 60)),
+    ("year", "The year of stamps that have none.", _between(1950, 2099)),
     ("sheet", "The one sheet of a workbook to read.", _NAME),
-    ("header_line", "The line of the header; 0 if there is none.", {"type": click.IntRange(0), "metavar": "N"}),
+    ("header_line", "The line of the header; 0 if there is none.", _between(0, None)),
     ("separator", "The character between columns, or tab.", {"metavar": "CHAR"}),
     ("decimal", "The decimal mark.", _one_of(".", ",")),
     ("encoding", "The encoding of text files, such as cp1250.", _NAME),

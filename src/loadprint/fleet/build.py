@@ -13,6 +13,7 @@ from loadprint.fleet.intervals import split_flows, to_intervals, totals
 from loadprint.fleet.notes import Notes
 from loadprint.reading.block import Block
 from loadprint.reading.options import ReadingOptions
+from loadprint.reading.zones import DAY
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def _fleet(
     reasons, filled = judge_days(grid, export, notes)
     meters, dates = grid.meters, grid.dates.astype(np.int32)
     aside = np.flatnonzero(reasons)
-    usable = np.flatnonzero(reasons == 0) if len(aside) else slice(None)
+    usable = np.flatnonzero(reasons == 0)
     days = {
         "date": pl.Series(dates[usable]).cast(pl.Date),
         "export": export[usable].astype(np.float32),
@@ -96,6 +97,8 @@ def _fleet(
         "reason": pl.Series(REASONS).gather(reasons[aside]),
     }
     values = grid.values.take(usable, axis=0) if len(aside) else grid.values
+    if not len(values):  # the finest grid, so that it makes no other batch's coarser
+        values = np.zeros((0, DAY), np.float32)
     return Fleet(values, pl.DataFrame(days), pl.DataFrame(table), pl.DataFrame(set_aside))
 
 

@@ -35,7 +35,7 @@ class Grid:
         starts, keys = _day_runs(block, block.stamps // DAY)
         rows = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
         sums = np.add.reduceat(block.values, starts, dtype=np.float64) * (self.keys[rows] == keys)
-        return np.bincount(rows, sums, len(self.keys))
+        return np.bincount(rows, sums, len(self.keys)).astype(np.float64)
 
 
 def _day_runs(block: Block, days: Ints) -> tuple[Ints, Ints]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
-import numpy as np
 import polars as pl
 
 from loadprint import findings
@@ -76,10 +75,6 @@ class LazyFleet:
     def collect(self) -> Fleet:
         """All of the readings as one Fleet in memory."""
         fleets, found = self._map(_itself, "Reading")
-        # A meter with no usable day must not make the others' grid coarser.
-        slots = max(fleet.slots for fleet in [f for f in fleets if len(f.values)] or fleets)
-        none = np.zeros((0, slots), np.float32)
-        fleets = [fleet if len(fleet.values) else replace(fleet, values=none) for fleet in fleets]
         return replace(Fleet.concat(fleets), findings=found)
 
     def map_batches(self, job: Callable[[Batch], R], doing: str) -> tuple[list[R], pl.DataFrame]:

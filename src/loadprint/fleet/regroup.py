@@ -83,14 +83,14 @@ class _Round(Generic[R]):
     allowance: int  # bytes that one share may park in memory
 
     def park(self, block: Block, outcome: _Outcome[R]) -> None:
-        bucket = (block.series["meter_id"].hash() % self.buckets).to_numpy()
+        bucket = (block.series["meter_id"].hash().to_numpy() % self.buckets).astype(np.int32)
         order = np.argsort(bucket, kind="stable")
         block, bucket = block.take(order), bucket[order]
-        edges = [0, *(np.flatnonzero(np.diff(bucket)) + 1), len(bucket)]
+        edges = [0, *(np.flatnonzero(np.diff(bucket)) + 1).tolist(), len(bucket)]
         held = sum(len(p.content) for p in outcome.parcels if isinstance(p.content, bytes))
         parcels = []
         for first, stop in pairwise(edges):
-            part = block.take(np.arange(first, stop))
+            part = block.between(first, stop)
             parcels.append((int(bucket[first]), len(part), pickle.dumps(part, protocol=5)))
         if held + sum(len(data) for *_, data in parcels) <= self.allowance:
             outcome.parcels += map(_Parcel._make, parcels)
@@ -101,6 +101,13 @@ class _Round(Generic[R]):
                 place = (str(path), file.tell(), file.write(data))
                 outcome.parcels.append(_Parcel(number, readings, place))
 
+    def park_all(self, share: Share) -> _Outcome[R]:
+        _reuse_memory()
+        outcome = _Outcome[R]()
+        for block in replace(share, scattered=True).blocks():
+            self.park(block, outcome)
+        return outcome
+
     def first(self, share: Share) -> _Outcome[R]:
         _reuse_memory()
         outcome = _Outcome[R]()
@@ -108,8 +115,7 @@ class _Round(Generic[R]):
             ids = block.series["meter_id"]
             inner = ((ids != ids[0]) & (ids != ids[-1])).to_numpy() & (not share.scattered)
             self.park(block.take(~inner), outcome)
-            if not share.quiet:
-                outcome.parked.append(ids.filter(~inner).unique())
+            outcome.parked.append(ids.filter(~inner).unique())
             if inner.any():
                 outcome.worked.append(ids.filter(inner).unique())
                 try:
@@ -124,14 +130,11 @@ class _Round(Generic[R]):
 
 def _spoiled(outcomes: Sequence[_Outcome[R]]) -> list[int]:
     """The shares that worked on a meter of which there is more elsewhere."""
-    seen = pl.concat(
-        [pl.Series([], dtype=pl.String), *(i for o in outcomes for i in o.worked + o.parked)]
-    )
-    if not len(repeated := seen.filter(seen.is_duplicated())):
-        return []
+    none = pl.Series([], dtype=pl.String)
+    worked = pl.concat([none, *(ids for outcome in outcomes for ids in outcome.worked)])
+    parked = pl.concat([none, *(ids for outcome in outcomes for ids in outcome.parked)])
+    hit = (worked.is_duplicated() | worked.is_in(parked.implode())).to_numpy()
     sizes = [sum(map(len, outcome.worked)) for outcome in outcomes]
-    worked = pl.concat([seen.clear(), *(ids for outcome in outcomes for ids in outcome.worked)])
-    hit = worked.is_in(repeated.implode()).to_numpy()
     return np.unique(np.repeat(np.arange(len(outcomes)), sizes)[hit]).tolist()
 
 
@@ -169,16 +172,15 @@ def on_whole_meters(
     with _scratch_errors(scratch or tempfile.gettempdir()):
         made = tempfile.TemporaryDirectory(prefix="loadprint-", dir=scratch)
     with made as folder:
-        buckets = -(-readings // GROUP_READINGS) + 1
+        buckets = readings // (2 * GROUP_READINGS) + 2
         rounds = _Round(work, buckets, str(Path(folder).absolute()), MEMORY_BYTES // len(shares))
         if all(share.scattered for share in shares):
-            shares = [replace(share, quiet=True) for share in shares]
-        outcomes = parallel_map(rounds.first, shares, "Reading" if shares[0].quiet else doing)
-        if spoiled := _spoiled(outcomes):
-            again = [replace(shares[number], scattered=True, quiet=True) for number in spoiled]
-            for number, outcome in zip(
-                spoiled, parallel_map(rounds.first, again, "Reading"), strict=True
-            ):
+            outcomes = parallel_map(rounds.park_all, shares, "Reading")
+        else:
+            outcomes = parallel_map(rounds.first, shares, doing)
+            spoiled = _spoiled(outcomes)
+            again = parallel_map(rounds.park_all, [shares[number] for number in spoiled], "Reading")
+            for number, outcome in zip(spoiled, again, strict=True):
                 outcomes[number] = outcome
         results = []
         for result in (result for outcome in outcomes for result in outcome.results):

@@ -109,14 +109,19 @@ class Block:
         """These series, in this order."""
         picked = np.arange(len(self.counts))[picked]
         starts, counts = self.offsets[picked], self.counts[picked]
-        rows: Ints | slice
-        if len(picked) and (np.diff(picked) == 1).all():
-            if len(picked) == len(self.counts):
-                return self
-            rows = slice(starts[0], starts[-1] + counts[-1])
-        else:
-            rows = ranges(starts, counts)
-        return replace(self.with_rows(rows, counts), series=self.series[picked])
+        if not len(picked) or (np.diff(picked) != 1).any():
+            return replace(
+                self.with_rows(ranges(starts, counts), counts), series=self.series[picked]
+            )
+        return self.between(int(picked[0]), int(picked[-1]) + 1)
+
+    def between(self, first: int, stop: int) -> Block:
+        """A run of series, without a copy."""
+        if stop - first == len(self.counts):
+            return self
+        rows = slice(self.offsets[first], self.offsets[stop])
+        series = self.series.slice(first, stop - first)
+        return replace(self.with_rows(rows, self.counts[first:stop]), series=series)
 
 
 LAST = np.iinfo(np.int32).max

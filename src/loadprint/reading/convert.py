@@ -75,9 +75,9 @@ class Converter:
             return self._block(frame, keys, stamps)
         keys |= self._sections(frame, np.flatnonzero(stamps.unread))
         rows = np.flatnonzero(~stamps.unread)
-        stamps = stamps._make(None if part is None else part[rows] for part in stamps)
+        keys = {name: key[rows] for name, key in keys.items()}
         try:
-            return self._block(frame[rows], {name: key[rows] for name, key in keys.items()}, stamps)
+            return self._block(frame[rows], keys, stamps.take(rows))
         except BadCellError as error:
             raise BadCellError(int(rows[error.row]), error.problem) from None
 

@@ -76,6 +76,9 @@ class CsvTable:
         last = [] if length <= len(head) + 3 else [row for _, row in cells(tail, separator)]
         titles = list(filter(any, rows[: first if header is None else header]))
         sample = Sample(tuple(names), fitted(body), fitted(last), titles)
+        if text.seekable and length > CHUNK_BYTES:  # the first rows may be the emptiest
+            middle = b"".join(text.chunks(length // 2, length // 2 + len(head)))
+            row_bytes = max(row_bytes, len(middle) / (middle.count(b"\n") + 1))
         lines = numbered[first - 1][0] if first else 0
         top = len(head) - len(head.split(b"\n", lines)[-1])
         return cls(text, separator, len(names), lines, top, row_bytes, 0, length), sample

@@ -37,7 +37,10 @@ _RANGE = re.compile(
 )
 _SHEET_DAY = re.compile(r"(?:1899-12-3[01]|(1900-01-01))[ T]")  # how a sheet stores a bare time
 #: Cuts a stamp into its date and its time; the same in Python and in polars.
-STAMP_PARTS = r"^(.*?[\d日]\.?)(?:[\s,T_]+(?:- |at |um |à )?|:)(\d{1,2}(?:[:h]\d\d.*|\.\d\d(?:\.\d\d)?|\s?[AaPp][Mm]))$"
+STAMP_PARTS = (
+    r"^(.*?[\d日]\.?)(?:[\s,T_]+(?:- |at |um |à )?|:)"
+    r"(\d{1,2}(?:[:h]\d\d.*|\.\d\d(?:\.\d\d)?|\s?[AaPp][Mm]))$"
+)
 _PARTS = re.compile(STAMP_PARTS)
 
 

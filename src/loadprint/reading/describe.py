@@ -30,7 +30,7 @@ def describe(file: TableFile, options: ReadingOptions) -> dict[str, Any]:
 
     columns = {
         "meter": named(layout.meter),
-        "time": named(*layout.clock.date, *layout.clock.time, layout.period),
+        "time": named(*layout.timing),
         "import": [each.name for each in layout.measures if each.meaning.flow == "import"],
         "export": [each.name for each in layout.measures if each.meaning.flow == "export"],
         "channel": named(*layout.channels),

@@ -50,7 +50,7 @@ def _id_merit(column: Column) -> tuple[int, ...]:
 
 def _unheaded_id(columns: _Columns, layout: Layout) -> list[Column]:
     """A column that tells apart the rows of one time, or that leads and keeps to runs."""
-    timing = [p for p in (*layout.clock.date, *layout.clock.time, layout.period) if p is not None]
+    timing = layout.timing
     stamps = list(zip(*(columns.all[place].cells for place in timing), strict=True))
     several_numbers = sum(column.kind == "number" for column in columns.free) > 1
     for column in columns.free:
@@ -88,7 +88,7 @@ def _find_timing(columns: _Columns, options: ReadingOptions) -> tuple[Layout, li
     else:
         groups, slotted = [], set()
     until = layout.until or Clock()
-    timed = {*layout.clock.date, *layout.clock.time, *until.date, *until.time, layout.period}
+    timed = {*layout.timing, *until.date, *until.time}
     columns.which(lambda column: column.place in timed or column.place in slotted)
     return layout, groups
 

@@ -127,7 +127,7 @@ def _refuse_conflicts(table: pl.DataFrame, keys: list[str], name: str) -> None:
 
 
 def restore_zeros(ids: pl.Series, labels: pl.DataFrame) -> pl.DataFrame:
-    """Match 7 with 007 or 7.0, as spreadsheets and pandas change it, where no other id could be meant."""
+    """Match 007 with 7 or 7.0, as spreadsheets leave it, where no other id could be meant."""
     bare = pl.col("meter_id").str.replace(r"^0*(\d+?)(?:\.0)?$", "$1").alias("bare")
     lone = [
         side.unique("meter_id").with_columns(bare).filter(pl.col("bare").is_unique())
@@ -165,10 +165,11 @@ def match_labels(ids: pl.Series, labels: Any) -> pl.DataFrame:
         )
     unread = table.join(meters, "meter_id", "anti")["meter_id"]
     unlabelled = meters.join(table, "meter_id", "anti")["meter_id"]
-    findings.announce(findings.combine([
-        findings.per_meter("labels_without_readings", "labelled meters that have no readings", unread),
+    unmatched = [
+        findings.per_meter("labels_without_readings", "labelled meters with no readings", unread),
         findings.per_meter("readings_without_labels", "meters that have no label", unlabelled),
-    ]))  # fmt: skip
+    ]
+    findings.announce(findings.combine(unmatched))
     return matched
 
 

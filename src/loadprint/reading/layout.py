@@ -69,6 +69,12 @@ class Layout:
     left_out: tuple[str, ...] = ()
 
     @property
+    def timing(self) -> list[int]:
+        """The columns that make up a row's stamp."""
+        period = [] if self.period is None else [self.period]
+        return [*self.clock.date, *self.clock.time, *period]
+
+    @property
     def fixed_step(self) -> int | None:
         """The step, where the layout itself gives it."""
         if self.slots:

@@ -30,7 +30,8 @@ class MeterTable:
         spelled = {"_".join(words(column)): column for column in given.columns}
         if not spelled.keys() & set(COLUMNS):
             raise InputError(
-                f"{name}: it needs a meter id and one of {', '.join(COLUMNS)}, but has {some(given.columns)}."
+                f"{name}: it needs a meter id and one of {', '.join(COLUMNS)}, "
+                f"but has {some(given.columns)}."
             )
         table = given.select(
             meter_id=id_column(given),

@@ -118,6 +118,6 @@ def make_plan(given: Sequence[Any], options: ReadingOptions) -> Plan:
     files = [next(tables) if isinstance(each, TableFile) else each for each in files]
     described = [describe(f, options) if isinstance(f, TableFile) else f.describe() for f in files]
     described += [{"file": each.source.name, "skipped": each.why} for each in skipped]
-    name = some([*map(os.fspath, paths), *["frame"] * bool(frames)], 3)
-    shares = share_out(_pieces(files, options))
+    name = some([*paths, *["frame"] * bool(frames)], 3)
+    shares = share_out(list(_pieces(files, options)))
     return Plan(name, shares, described, findings.combine(findings_of(described)))

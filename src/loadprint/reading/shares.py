@@ -1,7 +1,7 @@
 """The input cut into shares, each of which one task reads by itself."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import starmap
 from typing import Protocol
 
@@ -13,6 +13,8 @@ from loadprint.reading.block import Block
 from loadprint.reading.cells import BadCellError
 from loadprint.reading.convert import Converter
 from loadprint.reading.sources import about
+
+_SCATTERED_PARTS, _FILES_A_SHARE = 4, 200
 
 
 class Piece(Protocol):
@@ -52,35 +54,37 @@ class Share:
     pieces: tuple[Piece, ...]
     #: Whether its meters are known to go on elsewhere, so that none is worth working on yet.
     scattered: bool
-    quiet: bool = False
 
     @property
     def readings(self) -> int:
         return sum(piece.readings for piece in self.pieces)
 
     def blocks(self) -> Iterator[Block]:
-        """Blocks that are not empty; those of small files come joined."""
+        """Blocks that are not empty; small ones come joined."""
+        enough = tables.PART_READINGS * (_SCATTERED_PARTS if self.scattered else 0.5)
         held: list[Block] = []
         for block in (block for piece in self.pieces for block in piece.blocks()):
             held += [block] if len(block.counts) else []
-            if 2 * sum(map(len, held)) >= tables.PART_READINGS:
+            if sum(map(len, held)) >= enough:
                 yield Block.concat(held)
                 held = []
         if held:
             yield Block.concat(held)
 
 
-def share_out(pieces: Iterable[tuple[Piece, bool]]) -> list[Share]:
+def share_out(pieces: Sequence[tuple[Piece, bool]]) -> list[Share]:
     """Gather pieces, each with whether it is scattered, into shares of a useful size."""
+    # Every scattered share is cut up for every task of the second round, so let there be few.
+    total = sum(piece.readings for piece, _ in pieces)
+    large = min(_SCATTERED_PARTS * tables.PART_READINGS, total // 16)
     shares: list[Share] = []
     held = 0
     for piece, scattered in pieces:
         held += piece.readings
-        if shares and held <= tables.PART_READINGS and len(shares[-1].pieces) < 200:
+        fits = held <= max(tables.PART_READINGS, large * scattered)
+        if shares and fits and len(shares[-1].pieces) < _FILES_A_SHARE:
             last = shares[-1]
-            shares[-1] = replace(
-                last, pieces=(*last.pieces, piece), scattered=last.scattered or scattered
-            )
+            shares[-1] = Share((*last.pieces, piece), last.scattered or scattered)
         else:
             shares.append(Share((piece,), scattered))
             held = piece.readings

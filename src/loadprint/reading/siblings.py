@@ -54,7 +54,7 @@ def _meter_names(files: Sequence[TableFile]) -> list[str]:
     """Each file's name, with its folders if another has the same."""
     stems = [file.source.stem for file in files]
     namesakes = Counter(stem.name for stem in set(stems))
-    root = os.path.commonpath([stem.parent for stem in stems] or ["."])
+    root = os.path.commonpath([str(stem.parent) for stem in stems] or ["."])
     spans = defaultdict(list)
     for stem, file in zip(stems, files, strict=True):
         if file.source.sheet and not file.layout.context:

@@ -1,7 +1,8 @@
 """Small tables beside the readings, read with the same tolerance and kept as text."""
 
 import os
-from collections import Counter
+import re
+import statistics
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,53 +13,41 @@ from loadprint.reading.cells import as_text
 from loadprint.reading.date_order import ambiguity, possible_orders
 from loadprint.reading.dates import parse_date
 from loadprint.reading.frames import as_frame
-from loadprint.reading.sources import find_files, unpack
+from loadprint.reading.sources import MAX_WHOLE_BYTES, about, find_files, unpack
 from loadprint.reading.stamps import date_and_time
 from loadprint.reading.tables import TypedTable
 from loadprint.reading.text import Text, cells, find_separator
 from loadprint.reading.vocabulary import roles
-
-MAX_BYTES = 1 << 30
 
 
 def name_of(source: Any, otherwise: str) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else otherwise
 
 
-def _from_text(text: Text) -> pl.DataFrame:
-    name, head = text.source.name, text.head()
-    separator = find_separator(text, head)
-    try:
-        rows = [
-            (line, row)
-            for line, row in cells(head, separator)
-            if any(row) and not row[0].lower().startswith("sep=")
-        ]
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+def _header(rows: list[tuple[int, list[str]]]) -> tuple[int, list[str]]:
+    """The header and its line. Titles have fewer cells than the table, and name no id column."""
+    rows = [(line, row) for line, row in rows if any(row) and not row[0].lower().startswith("sep=")]
     if not rows:
-        raise InputError(f"{name}: the file is empty.")
-    # Titles have fewer cells than the table under them, or a blank line after them.
+        raise InputError("the file is empty.")
     filled = [sum(map(bool, row)) for _, row in rows]
-    usual = Counter(filled).most_common(1)[0][0] if len(rows) > 2 else max(filled)
-    full = [n for n, count in enumerate(filled) if count >= max(usual, min(2, max(filled)))]
-    keyed = [
-        n
-        for n in range(min(len(rows), 12))
-        if filled[n] > 1
-        and any(
-            roles(cell) & {"point", "meter", "id"}
-            and not any(map(str.isdigit, cell))
-            and not cell.endswith(":")
-            for cell in rows[n][1]
-        )
-    ]
-    after_gap = [n for n in keyed if n and rows[n][0] > rows[n - 1][0] + 1]
-    line, names = rows[(after_gap or [n for n in keyed if n in full] or keyed or full)[0]]
-    data = b""
-    for chunk in text.chunks():
-        data += chunk
-        text.source.limit(len(data), MAX_BYTES)
+    usual = statistics.median_high(filled)
+
+    def merit(number: int) -> tuple[bool, ...]:
+        row = rows[number][1]
+        worded = filled[number] > 1 and not re.search(r"\d|:$", "".join(row[:2]))
+        found = roles(" ".join(row)) if worded else frozenset()
+        keyed, full = bool(found & {"point", "meter"}), filled[number] >= usual
+        return keyed and full, keyed, full and (filled[number] > 1 or max(filled) == 1)
+
+    return rows[max(range(min(len(rows), 12)), key=merit)]
+
+
+def _from_text(text: Text) -> pl.DataFrame:
+    head = text.head()
+    separator = find_separator(text, head)
+    line, names = _header(cells(head, separator))
+    text.source.limit(text.tail(1)[1], MAX_WHOLE_BYTES)
+    data = b"".join(text.chunks())
     try:
         frame = pl.read_csv(
             data, has_header=False, separator=separator, skip_lines=line, raise_if_empty=False,
@@ -66,17 +55,17 @@ def _from_text(text: Text) -> pl.DataFrame:
             missing_columns="insert", extra_columns="ignore", truncate_ragged_lines=True,
         )  # fmt: skip
     except pl.exceptions.PolarsError:
-        raise InputError(f"{name}: a quotation mark is out of place or never closed.") from None
+        raise InputError("a quotation mark is out of place or never closed.") from None
     if (row := (frame[:, -1].str.strip_chars() != "").index_of(True)) is not None:
         raise InputError(
-            f"{name}, line {line + row + 1}: the row has more than the header's {len(names)} "
+            f"line {line + row + 1}: the row has more than the header's {len(names)} "
             f"cells. Text with {separator!r} in it needs quotes."
         )
     headers = as_text(pl.Series(names))
     kept = {}
     for place, header in enumerate(headers):
         if header in kept:
-            raise InputError(f"{name}: two columns are called {header!r}. Rename one.")
+            raise InputError(f"two columns are called {header!r}. Rename one.")
         if header is not None:
             kept[header] = frame[:, place]
     return pl.DataFrame(kept)
@@ -91,7 +80,8 @@ def read_table(source: Any) -> pl.DataFrame:
         first = unpack(files[0])[0]
         if first.start(4) == b"PAR1":
             return _as_text(TypedTable.whole(first), guarded=False)
-        return _as_text(_from_text(Text.of(first)), guarded=first.sheet is None)
+        with about(first.name):
+            return _as_text(_from_text(Text.of(first)), guarded=first.sheet is None)
     frame = pl.DataFrame(source, strict=False) if isinstance(source, Mapping) else as_frame(source)
     return _as_text(frame, guarded=False)
 

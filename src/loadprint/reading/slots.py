@@ -78,7 +78,7 @@ def find_slots(columns: Sequence[Column]) -> list[Slots]:
         runs = [values[-count:] for count in _SLOT_COUNTS if 0 <= len(values) - count <= 2]
         return [found for run in runs if (found := _by_number(run, "", ()))]
     for pattern, read in ((_CLOCK_LABEL, _by_clock), (_NUMBER_LABEL, _by_number)):
-        groups = defaultdict(dict[Column, str])
+        groups: defaultdict[str, dict[Column, str]] = defaultdict(dict)
         for column in values:
             if label := pattern.search(name := column.name.removesuffix(".0")):
                 shared = f"{name[: label.start()]} {name[label.end() :]}".strip(" _-[]()")

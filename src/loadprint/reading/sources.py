@@ -18,8 +18,10 @@ import polars as pl
 from loadprint.errors import InputError, some
 
 MAX_UNPACKED_BYTES = 100 << 30  # of one archive, which is read as a stream
-MAX_PACKING = 1000  # deflate reaches this only on one repeated byte
-MAX_WHOLE_BYTES = 1 << 30  # of a workbook or packed Parquet file, which is held in memory
+MAX_PACKING = 500  # readings pack to a tenth or a fiftieth
+MAX_WHOLE_BYTES = (
+    1 << 30
+)  # of a workbook, XML, side table or packed Parquet, which is held in memory
 _TABLES = {
     ".csv", ".tsv", ".txt", ".dat", ".tab", ".psv", ".nem12", ".xml", ".parquet", ".pq",
     ".xlsx", ".xlsm", ".xls", ".ods", ".zip", ".gz",
@@ -106,9 +108,9 @@ class Source:
 
     def limit(self, unpacked: int, most: int = MAX_UNPACKED_BYTES) -> None:
         """Refuse a packed file that has grown past all real use."""
-        if unpacked > min(most, (64 << 20) + MAX_PACKING // 2 * self.path.stat().st_size):
+        if unpacked > 64 << 20 and unpacked > min(most, MAX_PACKING * self.path.stat().st_size):
             raise InputError(
-                f"{self.name}: unpacks to more than {most >> 30} GB, or {MAX_PACKING // 2} times "
+                f"{self.name}: unpacks to more than {most >> 30} GB, or {MAX_PACKING} times "
                 "its size. If it holds readings, unpack it or save it as CSV."
             )
 

@@ -42,6 +42,10 @@ class Stamps(NamedTuple):
     def unread(self) -> Bools:
         return self.minutes == NONE
 
+    def take(self, rows: Ints) -> "Stamps":
+        offsets, ends = (None if part is None else part[rows] for part in self[1:])
+        return Stamps(self.minutes[rows], offsets, ends)
+
 
 def factorise(column: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct cells as text, null among them, and which one each row holds."""
@@ -140,8 +144,7 @@ def _spelled(column: pl.Series, spelling: Spelling) -> Stamps:
     clock = _times(times, spelling.ranges, 0)
     minutes = midnights + clock.minutes
     minutes[(clock.minutes == NONE) | (midnights < EARLIEST) | (midnights >= LATEST)] = NONE
-    offsets, ends = (None if part is None else part[codes] for part in clock[1:])
-    return Stamps(minutes.astype(np.int32)[codes], offsets, ends)
+    return clock._replace(minutes=minutes.astype(np.int32)).take(codes)
 
 
 def _fixed_format(example: str, order: str) -> str | None:

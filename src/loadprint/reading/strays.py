@@ -1,5 +1,6 @@
 """Rows with no readable stamp. Empty rows, totals and notes are passed over; the rest refused."""
 
+import re
 from typing import NamedTuple
 
 import polars as pl
@@ -9,20 +10,9 @@ from loadprint.reading.cells import BadCellError, is_number
 from loadprint.reading.dates import FIRST_YEAR, LAST_YEAR, is_date
 from loadprint.reading.header import meter_in
 from loadprint.reading.layout import Layout
-from loadprint.reading.vocabulary import meaning, roles, words
+from loadprint.reading.vocabulary import meaning, roles, unit_in
 
-_SUMMARIES = {
-    "average",
-    "mean",
-    "avg",
-    "max",
-    "maximum",
-    "min",
-    "minimum",
-    "count",
-    "rows",
-    "records",
-}
+_SUMMARY = re.compile(r"(?i)\b(average|mean|avg|max(imum)?|min(imum)?|count|rows|records)\b")
 
 
 class Sections(NamedTuple):
@@ -33,65 +23,53 @@ class Sections(NamedTuple):
 
 
 def _is_summary(cells: list[str]) -> bool:
-    texts = [cell for cell in cells if not is_number(cell)]
-    return any("total" in roles(cell) or _SUMMARIES & set(words(cell)) for cell in texts)
+    return any("total" in roles(cell) or _SUMMARY.search(cell) for cell in cells)
 
 
-def _heads_a_channel(values: list[str]) -> bool:
-    return len(values) == 1 and bool(roles(values[0]) & {"import", "export", "use", "generation"})
+def _heads_values(cell: str) -> bool:
+    return bool(roles(cell) & {"import", "export", "use", "generation"} or unit_in(cell))
+
+
+def _is_bare_sum(frame: pl.DataFrame, row: int, layout: Layout) -> bool:
+    """A sum under the last row may have no label, but it outweighs every reading."""
+    text = frame.to_series(layout.measures[0].columns[0]).cast(pl.String)
+    sizes = text.str.replace(",", ".").cast(pl.Float64, strict=False).abs().fill_null(0)
+    return row >= frame.height - 3 and (2 * sizes.head(row) < sizes[row]).all()
+
+
+def _refusal(row: int, stamp: str, date: str) -> BadCellError:
+    if not stamp:
+        return BadCellError(row, "a value has no date and time. Correct the row.")
+    advice = ", or pass --date-order" if is_date(date) and not date[:4].isdigit() else ""
+    problem = f"{stamp[:60]!r} is not a date and time from {FIRST_YEAR} to {LAST_YEAR}."
+    return BadCellError(row, f"{problem} Correct the row{advice}.")
 
 
 def sort_strays(frame: pl.DataFrame, rows: Ints, layout: Layout) -> Sections:
     """Refuse the first of these rows that may be a reading, and note where sections begin."""
-    strays = frame[rows].select(
-        pl.exclude(pl.List, pl.Struct).cast(pl.String).str.strip_chars().fill_null("")
+    strays = frame[rows].select(pl.all().cast(pl.String).str.strip_chars().fill_null(""))
+    strays = strays.with_columns(pl.Series("\0row", rows)).filter(
+        pl.any_horizontal(pl.col(pl.String) != "")
     )
-    written = strays.select(pl.any_horizontal(pl.all() != "")).to_series()
-    timing = [
-        *layout.clock.date,
-        *layout.clock.time,
-        *([] if layout.period is None else [layout.period]),
-    ]
     sections = Sections({}, {})
-    for row, found in zip(
-        rows[written.to_numpy()].tolist(), strays.filter(written).iter_rows(), strict=True
-    ):
-        cells = list(found)
-        stamp = " ".join(cells[place] for place in timing).strip()
+    for *cells, row in strays.iter_rows():
         values = [cells[place] for each in layout.measures for place in each.columns]
-        label = cells[layout.clock.date[0]]
-        dated = label[:1].isdigit() or is_date(label)
+        date, *times = (cells[place] for place in layout.timing)
+        stamp = " ".join([date, *times]).strip()
         if [cell.strip("\ufeff'\"") for cell in cells] == list(layout.names):
-            if sections.channels:
-                sections.channels[row] = ""
-        elif not dated and not any(map(is_number, values)):
-            if (meter := meter_in(cells)) and layout.meter is None:
-                sections.meters[row] = meter
-            elif _heads_a_channel(values) and not _is_summary(cells):
-                changed = meaning(values[0]) != layout.measures[0].meaning
-                sections.channels.update({row: values[0]} if changed or sections.channels else {})
-        elif not _is_total(frame, row, cells, stamp, dated, layout):
-            problem = (
-                f"{stamp[:60]!r} is not a date and time from {FIRST_YEAR} to {LAST_YEAR}"
-                if stamp
-                else "a value has no date and time"
-            )
-            advice = "Correct the row" + (
-                ", or pass --date-order." if is_date(label) and not label[:4].isdigit() else "."
-            )
-            raise BadCellError(row, f"{problem}. {advice}")
+            sections.channels.update({row: ""} if sections.channels else {})
+        elif date[:1].isdigit() or is_date(date):
+            if not _is_summary(times):
+                raise _refusal(row, stamp, date)
+        elif any(map(is_number, values)):
+            unlabelled = not stamp and (layout.meter is None or not cells[layout.meter])
+            if not (_is_summary(cells) or (unlabelled and _is_bare_sum(frame, row, layout))):
+                raise _refusal(row, stamp, date)
+        elif layout.meter is None and (meter := meter_in(cells)):
+            sections.meters[row] = meter
+        elif all(map(_heads_values, values)) and date and not _is_summary(cells):
+            if values[1:]:
+                raise BadCellError(row, "another table begins here. Save each as a file.")
+            if sections.channels or meaning(values[0]) != layout.measures[0].meaning:
+                sections.channels[row] = values[0]
     return sections
-
-
-def _is_total(
-    frame: pl.DataFrame, row: int, cells: list[str], stamp: str, dated: bool, layout: Layout
-) -> bool:
-    times = [cells[place] for place in (*layout.clock.time, layout.period) if place is not None]
-    if _is_summary(times if dated else cells):
-        return True
-    # A sum under the last row may have no label, but it outweighs every reading.
-    if stamp or row < frame.height - 3 or (layout.meter is not None and cells[layout.meter]):
-        return False
-    text = frame.to_series(layout.measures[0].columns[0]).cast(pl.String)
-    sizes = text.str.replace(",", ".").cast(pl.Float64, strict=False).abs()
-    return (sizes[row] or 0) > 2 * float(sizes.head(row).max() or 0)  # type: ignore[arg-type]

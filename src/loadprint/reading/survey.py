@@ -79,13 +79,8 @@ class _Survey:
     options: ReadingOptions
 
     @cached_property
-    def timing(self) -> list[int]:
-        clock, period = self.layout.clock, self.layout.period
-        return [*clock.date, *clock.time, *([] if period is None else [period])]
-
-    @cached_property
     def sampled(self) -> pl.DataFrame:
-        columns = self.sample.columns[: max(self.timing) + 1]
+        columns = self.sample.columns[: max(self.layout.timing) + 1]
         return pl.DataFrame(
             columns, dict.fromkeys(map(str, range(len(columns))), pl.String), orient="col"
         )
@@ -97,7 +92,7 @@ class _Survey:
             return
         for part in self.table.parts(len(self.sample.names)):
             for frame, _ in part.chunks():
-                yield frame.unique([frame.columns[place] for place in self.timing])
+                yield frame.unique([frame.columns[place] for place in self.layout.timing])
 
     def find_spelling(self) -> tuple[set[str], set[str]]:
         """Returns the dates if their order stays open, and the sample's times."""

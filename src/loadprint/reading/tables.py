@@ -98,21 +98,16 @@ class TypedTable:
         frame = self.content
         if not isinstance(frame, pl.DataFrame):
             frame = self._collect(lambda scan: scan.slice(self.start, self.rows))
-        yield frame, lambda row: f"row {self.start + row + 1}"
+        yield _flat(frame), lambda row: f"row {self.start + row + 1}"
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame with lists, structs and objects emptied, since they cannot be text."""
+    kinds = frame.schema.items()
+    odd = [name for name, kind in kinds if kind.is_nested() or kind in (pl.Object, pl.Binary)]
+    return frame.with_columns(pl.lit(None).alias(name) for name in odd) if odd else frame
 
 
 def _as_cells(frame: pl.DataFrame) -> list[Row]:
-    nested = [
-        name
-        for name, kind in frame.schema.items()
-        if kind.is_nested() or kind in (pl.Object, pl.Binary)
-    ]
-    frame = frame.with_columns(
-        pl.selectors.duration()
-        .dt.total_minutes()
-        .cast(pl.Int64)
-        .mul(60_000_000_000)
-        .cast(pl.Time, strict=False),
-        *(pl.lit(None).alias(name) for name in nested),
-    )
-    return list(frame.cast(pl.String).fill_null("").rows())
+    as_time = pl.selectors.duration().dt.total_nanoseconds().cast(pl.Time, strict=False)
+    return list(_flat(frame).with_columns(as_time).cast(pl.String).fill_null("").rows())

@@ -53,8 +53,8 @@ _WORDS = {
     "channel": "channel* kanal canal* kanaal register* direction richtung sens obis* suffix "
     "stream flow richting",
     # What a column or a channel measures.
-    "import": "import* bezug netzbezug strombezug energiebezug bezogen* delivered offtake afname levering soutir* prelev* "
-    "entrante ae purchased forward",
+    "import": "import* bezug netzbezug strombezug energiebezug bezogen* delivered offtake "
+    "afname levering soutir* prelev* entrante ae purchased forward",
     "use": "consum* *verbrauch* *verbruik *usage use used conso consomm* load demand last lastgang",
     "export": "export* *einspeis* received inject* inyec* teruglever* immess* immission* vertid* "
     "excedent* surplus* saliente feedin feed reverse returned ueberschuss* uberschuss*",
