@@ -133,7 +133,7 @@ def selected(fold: Fold) -> np.ndarray:
     for columns in [(group == GROUP_OF) == only for group in GROUPS for only in (True, False)]:
         views = fold.views[..., columns]
         predict, held_out = _ridge(views[fold.train], fold.y)
-        members += [(predict(views[fold.test, 0]), held_out), _trees(fold, columns, 40)]
+        members += [(predict(views[fold.test, 0]), held_out), _trees(fold, columns, 80)]
     right = np.array([held_out.argmax(axis=1) == fold.y for _, held_out in members])
     kept = select_as_published(
         right, fold.y, penalty=1, n_folds=5, min_folds=3, seed=fold.seed

@@ -44,7 +44,7 @@ def test_calibration_finds_the_true_likelihood_and_covers_each_class(scale):
     even = fitted.even(scale * x, np.full(len(y), 365))
     covered = (even >= fitted.floors)[np.arange(len(y)), y]
     np.testing.assert_allclose(np.bincount(y, covered) / np.bincount(y), 0.9, atol=0.03)
-    assert (even.argmax(axis=1) == y)[even.max(axis=1) >= fitted.bar].mean() == pytest.approx(
+    assert (even.argmax(axis=1) == y)[even.max(axis=1) >= fitted.bars[even.argmax(axis=1)]].mean() == pytest.approx(
         0.9, abs=0.02
     )
 
@@ -59,8 +59,16 @@ def test_less_history_than_was_calibrated_on_softens_the_answer():
 def test_a_few_lucky_meters_prove_nothing():
     y = np.repeat([0, 1, 2], 2)
     fitted = Calibration.fit(np.eye(3)[y][:, None], y, EVEN, 365)
-    assert fitted.bar > 1
+    assert (fitted.bars > 1).all()
     assert not fitted.floors.any()
+
+
+def test_easy_classes_do_not_carry_a_coin_flip_over_the_bar():
+    rng = np.random.default_rng(5)
+    y = np.repeat([0, 1, 2], [30, 30, 900])
+    scores = np.where((y == 2)[:, None], [0, 0, 8], [8, 8, 0]) + rng.normal(0, 3, (len(y), 3))
+    bars = Calibration.fit(scores[:, None], y, np.bincount(y) / len(y), 365).bars
+    assert bars[2] < 0.9 < bars[:2].min()
 
 
 def test_the_mix_of_a_fleet_is_recovered():

@@ -10,12 +10,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from loadprint.arrays import Floats, Ints, softmax
+from loadprint.arrays import Bools, Floats, Ints, softmax
 from loadprint.stored import require, require_floats
 
 COVERAGE = 0.9  # of each class's meters have their class among the candidates
 SURE = 0.9  # of the answers that pass the bar are right
+MOST_STRAYS = 0.05
 _LOWEST_BAR = 0.7  # or the easy classes' right answers would carry coin flips over the bar
+_OFTEN_WRONG = 0.3
+_NEVER = 2.0  # a bar that no probability reaches
+_FAINTEST = 0.01  # mean log odds: scores that held-out meters do not bear out still break ties
 _HALF_TRUST_METERS = 1000
 
 
@@ -95,34 +99,48 @@ class Calibration:
 
     days: int  # the history that the held-out meters had
     temperature: float
+    strays: Floats  # (classes,): the share of a class's meters that may look like any other
     floors: Floats  # (classes,): a class is a candidate from this even-mix probability up
-    bar: float  # an answer is sure from this probability up
+    bars: Floats  # (classes,): an answer is sure from this probability up
 
     def __post_init__(self) -> None:
         require_floats(self.floors, None)
-        require_floats(np.array([self.temperature, self.bar]), 2)
+        require_floats(np.append(self.bars, self.temperature), len(self.floors) + 1)
         require(self.days > 0 and self.temperature > 0, "positive days and temperature")
+        require_floats(self.strays, len(self.floors))
+        require(((self.strays >= 0) & (self.strays < 1)).all(), "shares of strays")
 
     @classmethod
     def fit(cls, scores: Floats, y: Ints, shares: Floats, days: int) -> Calibration:
         """From held-out scores (meters, views, classes); a meter without any has NaN."""
         tried = ~np.isnan(scores).any(axis=(1, 2)) & (np.bincount(y)[y] > 1)
         scores, y = scores[tried], y[tried]
+        # By the rule of three, n meters cannot show that an oddity is rarer than 3 in n. Without
+        # this the tails are too thin, which a lopsided mix magnifies.
+        strays = np.minimum(3 / np.bincount(y, minlength=len(shares)).clip(1), MOST_STRAYS)
         if not len(y):
-            return cls(days, 1.0, np.zeros(len(shares)), 2.0)
+            return cls(days, 1.0, strays, np.zeros(len(shares)), np.full(len(shares), _NEVER))
         scores = scores - scores.max(axis=2, keepdims=True)
-        temperature = max(float(fit_scaling(scores[..., None], y, shares)[0][0]), 1e-6)
-        even = softmax(temperature * scores)
-        return cls(days, temperature, _floors(even, y), _bar(with_shares(even, shares), y))
+        fitted = fit_scaling(scores[..., None], y, shares)[0][0]
+        temperature = float(max(fitted, _FAINTEST / max(-scores.mean(), _FAINTEST)))
+        even = _even(temperature * scores, strays)
+        return cls(days, temperature, strays, _floors(even, y), _bars(with_shares(even, shares), y))
 
     def with_classes(self, n_classes: int) -> Calibration:
         """New classes are always candidates: nothing held out says when they can be dropped."""
-        return replace(self, floors=np.pad(self.floors, (0, n_classes - len(self.floors))))
+        added = (0, n_classes - len(self.floors))
+        strays = np.pad(self.strays, added, constant_values=MOST_STRAYS)
+        bars = np.pad(self.bars, added, mode="minimum")
+        return replace(self, floors=np.pad(self.floors, added), strays=strays, bars=bars)
 
     def even(self, scores: Floats, days: Ints) -> Floats:
         """Probabilities for an even mix, softer for much less history than was calibrated on."""
         softer = np.sqrt(np.minimum(1.5 * days / self.days, 1))
-        return softmax(scores * (self.temperature * softer)[:, None])
+        return _even(scores * (self.temperature * softer)[:, None], self.strays)
+
+
+def _even(scores: Floats, strays: Floats) -> Floats:
+    return with_shares((1 - strays) * softmax(scores) + strays / len(strays), np.ones(1))
 
 
 def _floors(even: Floats, y: Ints) -> Floats:
@@ -136,14 +154,24 @@ def _floors(even: Floats, y: Ints) -> Floats:
     return floors if np.count_nonzero(floors) > 1 else np.zeros_like(floors)
 
 
-def _bar(probabilities: Floats, y: Ints) -> float:
+def _bar(top: Floats, right: Bools, views: int) -> float:
     """The lowest probability above which held-out answers are right often enough."""
-    views = probabilities.shape[1]
-    top = probabilities.max(axis=2).ravel()
     order = np.argsort(-top, kind="stable")
-    right = (probabilities.argmax(axis=2) == y[:, None]).ravel()[order]
     # One meter's worth of imagined errors, so that a lucky handful proves nothing.
-    passing = np.flatnonzero(np.cumsum(right) >= SURE * (np.arange(len(top)) + 1 + views) - 1e-9)
-    if not len(passing):
-        return 2.0
-    return float(np.clip(top[order[passing[-1]]], _LOWEST_BAR, SURE if right.all() else 1))
+    enough = np.cumsum(right[order]) >= SURE * (np.arange(len(top)) + 1 + views) - 1e-9
+    if not enough.any():
+        return _NEVER
+    return float(np.clip(top[order][enough][-1], _LOWEST_BAR, SURE if right.all() else 1))
+
+
+def _bars(probabilities: Floats, y: Ints) -> Floats:
+    """One bar for all, but a class whose answers above it were often wrong must earn its own."""
+    _, views, classes = probabilities.shape
+    top, said = probabilities.max(axis=2).ravel(), probabilities.argmax(axis=2).ravel()
+    right = said == np.repeat(y, views)
+    bars = np.full(classes, shared := _bar(top, right, views))
+    passed = top >= shared
+    wrong = np.bincount(said, passed & ~right, classes)
+    for number in np.flatnonzero(wrong > _OFTEN_WRONG * np.bincount(said, passed, classes)):
+        bars[number] = max(shared, _bar(top[said == number], right[said == number], views))
+    return bars

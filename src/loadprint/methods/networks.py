@@ -52,6 +52,11 @@ class ExtremeMachine(_Layers):
         return fitted / fitted.sum(axis=1, keepdims=True)
 
 
+def _shares(network: "Perceptron | Recurrent", rows: Floats) -> Floats:
+    logits = network.logits(np, network.weights, rows.astype(np.float32, copy=False))
+    return softmax(np.asfortranarray(logits))  # NumPy reduces a short last axis faster so
+
+
 @dataclass(frozen=True, eq=False)
 class Perceptron(_Layers):
     """A back-propagation network (BPNN) with one layer of SiLU nodes."""
@@ -63,7 +68,7 @@ class Perceptron(_Layers):
         return (summed * sigmoid(xp, summed)) @ out + offset
 
     def probabilities(self, rows: Floats) -> Floats:
-        return softmax(self.logits(np, self.weights, rows))
+        return _shares(self, rows)
 
 
 def lstm_shapes(n_features: int, hidden: int, n_classes: int, steps: int) -> list[tuple[int, ...]]:
@@ -99,4 +104,4 @@ class Recurrent(_Layers):
         return xp.concatenate(states, axis=1) @ out + offset
 
     def probabilities(self, rows: Floats) -> Floats:
-        return softmax(self.logits(np, self.weights, rows.astype(np.float32)))
+        return _shares(self, rows)

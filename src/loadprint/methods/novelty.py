@@ -35,7 +35,7 @@ def _limits(distances: Floats, y: Ints, classes: int) -> Floats:
     # Homes scatter more than offices do. A class with few meters leans on the rest.
     usual = np.bincount(y, logs.mean(axis=1), classes) + _BORROWED * logs.mean()
     usual /= np.bincount(y, minlength=classes) + _BORROWED
-    margin = 1.15 + 10 / len(y)  # new sites stray further, and few meters seldom show the tail
+    margin = 1.4 + 10 / len(y)  # new sites stray further, and few meters seldom show the tail
     return margin * np.exp(usual + np.quantile(logs - usual[y, None], 1 - FALSE_ALARMS))
 
 

@@ -34,20 +34,25 @@ class Levels:
         return Levels(self.names, (*self.paths, *((name, *rest) for name in added)))
 
     def answers(self, probabilities: Floats, bars: Floats) -> pl.DataFrame:
-        """For each meter, the finest group whose probability reaches that meter's bar."""
-        found = []
+        """For each meter, the finest group that is sure. ``bars`` are by meter and class."""
+        found, rows = [], np.arange(len(bars))
         for level, name in enumerate(self.names):
             own = [path[level] for path in self.paths]
             if groups := sorted({group for group in own if group is not None}):
-                summed = probabilities @ (np.array(own)[:, None] == np.array(groups))
+                inside = np.array(own)[:, None] == np.array(groups)
+                summed = probabilities @ inside
+                picked = summed.argmax(axis=1)
+                # Mistaking one of its classes for another does not count against a group.
+                alone = inside.sum(axis=0)[picked] == 1
+                bar = np.where(alone, bars[rows, inside.argmax(axis=0)[picked]], bars.min(axis=1))
                 best = pl.DataFrame(
                     {
-                        "answer": pl.Series(groups).gather(summed.argmax(axis=1)),
+                        "answer": pl.Series(groups).gather(picked),
                         "level": pl.repeat(name, len(bars), eager=True),
                         "answer_probability": summed.max(axis=1).round(6),
                     }
                 ).to_struct()
-                found.append(pl.when(pl.Series(summed.max(axis=1) >= bars)).then(best))
+                found.append(pl.when(pl.Series(summed.max(axis=1) >= bar)).then(best))
         return pl.select(pl.coalesce(found)).to_series().struct.unnest()
 
 

@@ -57,7 +57,7 @@ class Judge:
         return {
             "even": even,
             "candidate": even >= np.where(by_shape, shape.floors, both.floors),
-            "bar": np.where(by_shape[:, 0], shape.bar, both.bar),
+            "bars": np.where(by_shape, shape.bars, both.bars),
             "unfamiliar": self.familiarity.unfamiliar(prints, solar),
         }
 
@@ -130,7 +130,7 @@ class MeterModel:
         seen: dict[str, Any] = {
             "even": np.full((count, classes), 1 / classes),
             "candidate": np.ones((count, classes), dtype=bool),
-            "bar": np.full(count, np.inf),
+            "bars": np.full((count, classes), np.inf),
             "shift_hours": np.zeros(count, dtype=np.int8),
         }
         for name in ("vacant", "unfamiliar", "solar", "standard_time", "unsized"):
@@ -168,7 +168,7 @@ class MeterModel:
         probabilities = with_shares(seen["even"].to_numpy(), mix)
         best, top = probabilities.argmax(axis=1), probabilities.max(axis=1)
         members = seen["candidate"].to_numpy() | (np.arange(len(mix)) == best[:, None])
-        names, bars = pl.Series(self.classes), seen["bar"].to_numpy()
+        names, bars = pl.Series(self.classes), seen["bars"].to_numpy()
         shown = probabilities.round(6)
         said = pl.DataFrame(
             {
@@ -184,7 +184,7 @@ class MeterModel:
         columns = [
             seen["meter_id"],
             *said[:, :3],
-            answers.statuses(seen, top >= bars).alias("status"),
+            answers.statuses(seen, top >= bars[np.arange(len(best)), best]).alias("status"),
             *seen["days_used", "first_day", "last_day"],
             *said[:, 3:],
             *(self.levels.answers(probabilities, bars) if self.levels else ()),

@@ -42,8 +42,9 @@ class Scaling:
     @classmethod
     def fit(cls, clues: list[Floats], y: Ints, shares: Floats) -> tuple[Scaling, float]:
         """From held-out ridge scores and, optionally, the size clue. Also returns the log loss."""
-        weights, extra, bias, loss = fit_scaling(np.stack(clues, axis=-1), y, shares, FREEDOM)
-        gains = np.maximum(weights[0] + extra, 0.01)
+        freedom = FREEDOM * min(len(y) / len(shares) / 20, 1)  # less, with few meters a class
+        weights, extra, bias, loss = fit_scaling(np.stack(clues, axis=-1), y, shares, freedom)
+        gains = np.maximum(weights[0] + extra, 0.5)
         size_weight = np.clip(weights[1:].sum(), 0, SIZE_CAP * gains.mean())
         return cls(gains, bias, float(size_weight)), loss
 

@@ -107,7 +107,10 @@ def by_weeks(fleet: Fleet) -> Iterator[tuple[Ints, Weeks, Ints]]:
 
 def weighted_mean(values: Floats, weights: Floats) -> Floats:
     """Average (meters, k, n) over n, with weights (meters, n); 0 where those are all 0."""
-    return (values @ weights[..., None])[..., 0] / np.maximum(weights.sum(axis=1), 1)[:, None]
+    # For n = 5, OpenBLAS's AVX-512 kernel also adds up unused lanes, whose litter may raise a flag.
+    with np.errstate(invalid="ignore"):
+        totals = (values @ weights[..., None])[..., 0]
+    return totals / np.maximum(weights.sum(axis=1), 1)[:, None]
 
 
 def quantiles(values: Floats, held: Floats, levels: tuple[float, ...]) -> Floats:

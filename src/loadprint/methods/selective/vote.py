@@ -66,7 +66,7 @@ class Inputs:
         shown = with_ramps(rows) if self.ramps else rows
         if self.centre is None or self.spread is None:
             return shown
-        return ((shown - self.centre) / self.spread).clip(-_CLIP, _CLIP)
+        return ((shown - self.centre) / self.spread).clip(-_CLIP, _CLIP).astype(shown.dtype)
 
 
 class Member(Protocol):
