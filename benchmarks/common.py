@@ -57,12 +57,16 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
+# Without cached bytecode every import is compiled anew, which slows the peers most.
+_WITH_BYTECODE = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+
+
 def measure(command: Sequence[object], runs: int = 3) -> Cost:
     """Median wall time and highest peak memory of a whole process."""
     costs = []
     for _ in range(runs):
         launch = [sys.executable, "-c", _LAUNCHER, *map(str, command)]
-        done = subprocess.run(launch, capture_output=True, text=True, cwd=ROOT)
+        done = subprocess.run(launch, capture_output=True, text=True, cwd=ROOT, env=_WITH_BYTECODE)
         if done.returncode:
             raise RuntimeError(f"{command} failed:\n{done.stderr}")
         costs.append([float(figure) for figure in done.stdout.split()])

@@ -44,9 +44,9 @@ def test_calibration_finds_the_true_likelihood_and_covers_each_class(scale):
     even = fitted.even(scale * x, np.full(len(y), 365))
     covered = (even >= fitted.floors)[np.arange(len(y)), y]
     np.testing.assert_allclose(np.bincount(y, covered) / np.bincount(y), 0.9, atol=0.03)
-    assert (even.argmax(axis=1) == y)[even.max(axis=1) >= fitted.bars[even.argmax(axis=1)]].mean() == pytest.approx(
-        0.9, abs=0.02
-    )
+    assert (even.argmax(axis=1) == y)[
+        even.max(axis=1) >= fitted.bars[even.argmax(axis=1)]
+    ].mean() == pytest.approx(0.9, abs=0.02)
 
 
 def test_less_history_than_was_calibrated_on_softens_the_answer():

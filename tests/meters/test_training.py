@@ -96,7 +96,9 @@ def test_classes_of_100_3_and_1(caplog):
 def test_very_few_meters_train(data, each):
     fleet, y = data
     picked = np.sort(np.concatenate([np.flatnonzero(y == kind)[:each] for kind in KINDS]))
-    assert lp.MeterClassifier().fit(fleet[picked], y[picked]).score(fleet, y) > (0.8 if each > 1 else 0.6)
+    assert lp.MeterClassifier().fit(fleet[picked], y[picked]).score(fleet, y) > (
+        0.8 if each > 1 else 0.6
+    )
 
 
 def test_a_model_of_short_histories_judges_the_latest_days_of_long_ones(data):
