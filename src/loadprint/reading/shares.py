@@ -14,7 +14,7 @@ from loadprint.reading.cells import BadCellError
 from loadprint.reading.convert import Converter
 from loadprint.reading.sources import about
 
-_SCATTERED_PARTS, _FILES_A_SHARE = 4, 200
+_SCATTERED_PARTS, _FILES_A_SHARE = 2, 200
 
 
 class Piece(Protocol):
@@ -61,7 +61,7 @@ class Share:
 
     def blocks(self) -> Iterator[Block]:
         """Blocks that are not empty; small ones come joined."""
-        enough = tables.PART_READINGS * (_SCATTERED_PARTS if self.scattered else 0.5)
+        enough = tables.PART_READINGS * (_SCATTERED_PARTS if self.scattered else 0.25)
         held: list[Block] = []
         for block in (block for piece in self.pieces for block in piece.blocks()):
             held += [block] if len(block.counts) else []

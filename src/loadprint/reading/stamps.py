@@ -11,6 +11,7 @@ import polars as pl
 from loadprint.arrays import Bools, Ints
 from loadprint.reading.cells import trimmed
 from loadprint.reading.dates import FIRST_YEAR, LAST_YEAR, STAMP_PARTS, parse_date, parse_time
+from loadprint.reading.day_runs import day_runs
 from loadprint.reading.zones import DAY, EPOCH
 
 NONE = np.iinfo(np.int32).min  # a stamp that cannot be read, or an offset or end not given
@@ -160,18 +161,30 @@ def _fixed_format(example: str, order: str) -> str | None:
     return f"{day}{match[3]}%H:%M{':%S' if match[4] else ''}{match[5] or ''}"
 
 
+def _every_row(text: pl.Series, example: str, spelling: Spelling) -> Stamps:
+    if not (form := _fixed_format(example, spelling.order)):
+        return _spelled(text, spelling)
+    stamps = _typed(text.str.to_datetime(form, time_unit="ms", strict=False, cache=False))
+    if len(odd := np.flatnonzero(stamps.unread)):
+        rest = _spelled(text.gather(odd), spelling)
+        if rest.offsets is not None or rest.ends is not None:
+            return _spelled(text, spelling)
+        stamps.minutes[odd] = rest.minutes
+    return stamps
+
+
 def read_stamps(column: pl.Series, spelling: Spelling) -> Stamps:
     """A column of dates, with or without times."""
     if column.dtype in (pl.Date, pl.Datetime):
         return _typed(column)
     middle = column[len(column) // 2] if len(column) else None
-    if not isinstance(middle, str) or not (form := _fixed_format(middle, spelling.order)):
+    if not isinstance(middle, str):
         return _spelled(column, spelling)
     text = column.cast(pl.String)
-    stamps = _typed(text.str.to_datetime(form, time_unit="ms", strict=False, cache=False))
-    if len(odd := np.flatnonzero(stamps.unread)):
-        rest = _spelled(text.gather(odd), spelling)
-        if rest.offsets is not None or rest.ends is not None:
-            return _spelled(column, spelling)
-        stamps.minutes[odd] = rest.minutes
-    return stamps
+    if (runs := day_runs(text, middle)) is None:
+        return _every_row(text, middle, spelling)
+    heads = _every_row(text.gather(runs.starts), middle, spelling)
+    if heads.ends is not None or heads.unread.any():
+        return _every_row(text, middle, spelling)
+    offsets = None if heads.offsets is None else np.repeat(heads.offsets, runs.sizes)
+    return Stamps(runs.minutes(heads.minutes), offsets)

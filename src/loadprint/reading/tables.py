@@ -14,7 +14,7 @@ from loadprint.reading.header import NO_ROWS, Row, Sample
 from loadprint.reading.sources import NoReadingsError, Source
 from loadprint.reading.text import MAX_COLUMNS, TOO_WIDE
 
-PART_READINGS = 1_000_000
+PART_READINGS = 2_000_000
 _HEAD_ROWS, _TAIL_ROWS, _SAMPLE_CELLS = 600, 100, 20_000
 
 #: Says where in its file a row of a chunk stands, such as "line 12".

@@ -12,7 +12,7 @@ from loadprint.fleet.fleet import Fleet
 # A meter is padded to a length that depends on itself alone, so its company changes no sum.
 _LENGTHS = np.array([3, 5, 7, 10, 15, 24, 40])
 _YEAR = 54
-_VALUES_AT_ONCE = 450_000  # keeps the working arrays in cache
+_VALUES_AT_ONCE = 700_000  # keeps the working arrays in cache
 
 
 @dataclass(frozen=True, eq=False)
