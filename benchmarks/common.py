@@ -74,6 +74,15 @@ def measure(command: Sequence[object], runs: int = 3) -> Cost:
     return Cost(statistics.median(seconds), max(kilobytes) * 1024 / 1e9)
 
 
+def side_by_side(commands: Sequence[Sequence[object]], runs: int) -> list[Cost]:
+    """``measure`` for commands that take turns, so that a slow spell of the machine hits all."""
+    rounds = [[measure(command, 1) for command in commands] for _ in range(runs)]
+    return [
+        Cost(statistics.median(c.seconds for c in costs), max(c.gigabytes for c in costs))
+        for costs in zip(*rounds, strict=True)
+    ]
+
+
 def timed(call: Any, runs: int = 1) -> tuple[float, Any]:
     """Median seconds of a call in this process, and its last result."""
     seconds = []

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import loadprint as lp
 from benchmarks import peers
-from benchmarks.common import DATA, LOADPRINT, Cost, measure, publish
+from benchmarks.common import DATA, LOADPRINT, Cost, measure, publish, side_by_side
 from benchmarks.fleets import big_fleet
 
 GENOME = DATA / "genome" / "readings.parquet", DATA / "genome" / "labels.csv"
@@ -18,8 +18,9 @@ def _shown(cost: Cost) -> str:
 
 
 def _row(job: str, ours: list[object], theirs: list[list[object]], slow_runs: int) -> list[str]:
-    measure(ours, 1)  # warms the caches
-    own, fast, usual = measure(ours, 5), measure(theirs[0], 5), measure(theirs[1], slow_runs)
+    side_by_side([ours, theirs[0]], 1)  # warms the caches
+    own, fast = side_by_side([ours, theirs[0]], 7)
+    usual = measure(theirs[1], slow_runs)
     compared = [f"{_shown(peer)} ({peer.seconds / own.seconds:.1f}x)" for peer in (fast, usual)]
     return [job, _shown(own), *compared]
 

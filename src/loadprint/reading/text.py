@@ -11,7 +11,7 @@ from typing import IO
 from loadprint.errors import InputError
 from loadprint.reading.sources import NoReadingsError, Source
 
-CHUNK_BYTES = 32 << 20
+CHUNK_BYTES = 28 << 20  # glibc maps fresh pages for anything over 32 MB, which is slow
 MAX_LINE_BYTES = 16 << 20
 MAX_COLUMNS = 100_000
 TOO_WIDE = f"there are more than {MAX_COLUMNS:,} columns. Write a row per reading instead."
