@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from loadprint.errors import InputError
 
 T = TypeVar("T")
@@ -82,6 +84,11 @@ def _run_task(function: Callable[[T], R], item: T) -> R:
         _current.reset(token)
 
 
+def _run_on_worker(function: Callable[[T], R], item: T) -> R:
+    threadpool_limits(1)  # as Dask's nanny does; it is never undone, since tasks overlap
+    return _run_task(function, item)
+
+
 def parallel_map(
     function: Callable[[T], R], items: Sequence[T], doing: str, jobs: int | None = None
 ) -> list[R]:
@@ -90,24 +97,24 @@ def parallel_map(
     Both must pickle, for a cluster's sake. A call made inside a task runs in that task.
     """
     current = _current.get()
-    if current.inside_task or (len(items) <= 1 and current.client is None):
+    if current.inside_task:
         return [function(item) for item in items]
-    from threadpoolctl import threadpool_limits
-
     results: Iterable[R]
     with ExitStack() as stack:
-        task = partial(_run_task, function)
         if current.client is not None:
             # Bound as arguments, so that Dask does not look inside lists and tuples for tasks.
-            futures = [current.client.submit(partial(task, item), pure=False) for item in items]
+            tasks = [partial(_run_on_worker, function, item) for item in items]
+            futures = [current.client.submit(task, pure=False) for task in tasks]
             stack.callback(current.client.cancel, futures)
             results = (future.result() for future in futures)
         else:
-            # The tasks fill the cores already; BLAS threads on top would fight them.
+            # The tasks fill the cores already, and BLAS threads would change how sums round.
             stack.enter_context(threadpool_limits(1))
+            if len(items) <= 1:
+                return [function(item) for item in items]
             pool = ThreadPoolExecutor(job_count(jobs))
             stack.callback(pool.shutdown, cancel_futures=True)
-            results = pool.map(task, items)
+            results = pool.map(partial(_run_task, function), items)
         if current.tracker is not None:
             results = current.tracker(results, len(items), doing)
         return list(results)
