@@ -13,6 +13,8 @@ from loadprint.methods.calibration import (
     fit_scaling,
     with_shares,
 )
+from loadprint.methods.fingerprint.discriminant import with_discriminant
+from loadprint.methods.fingerprint.ridge import fit_ridge
 from loadprint.models.levels import Levels
 from loadprint.models.shares import class_shares
 
@@ -113,3 +115,14 @@ def test_shares_may_be_fractions_percentages_counts_or_groups(given_shares):
 def test_unclear_shares_are_refused(given_shares, cause):
     with pytest.raises(InputError, match=cause):
         class_shares(given_shares, ("home", "shop", "cafe"), EVEN, LEVELS)
+
+
+def test_the_discriminant_evens_out_twin_classes_and_folds_into_the_weights():
+    random = np.random.default_rng(0)
+    y = np.arange(300) % 3
+    rows = random.normal(size=(600, 1, 30)) + 2 * (np.tile(y, 2) == 2)[:, None, None]
+    ridge, held_out = fit_ridge(rows[:300], y, 3, np.ones(1))
+    blended, _ = with_discriminant(ridge, held_out, y)
+    before, after = (each.scores(rows[300:, 0]) for each in (ridge, blended))
+    assert np.std(after[:, 0] - after[:, 1]) < 0.7 * np.std(before[:, 0] - before[:, 1])
+    assert ((after.argmax(axis=1) == 2) == (y == 2)).all()

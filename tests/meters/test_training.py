@@ -119,8 +119,8 @@ def test_a_large_register_is_sampled_without_losing_its_mix_or_rare_classes(data
 
 
 def test_rare_codes_pool_and_answers_stop_at_the_level_that_is_reliable():
-    fleet, y = simulated(90, 28, kinds=KINDS)
-    turn = np.arange(90)
+    fleet, y = simulated(240, 28, kinds=KINDS)
+    turn = np.arange(240)
     # Two codes of home that nothing tells apart, one of office, and a code for each restaurant.
     codes = np.where(y == "home", np.char.add("H", (turn % 2).astype(str)), "O1")
     codes = np.where(y == "restaurant", np.char.add("R", turn.astype(str)), codes)

@@ -9,6 +9,7 @@ import numpy as np
 from loadprint.arrays import Floats, Ints
 from loadprint.methods.calibration import fit_scaling
 from loadprint.methods.fingerprint.describe import Fingerprints
+from loadprint.methods.fingerprint.discriminant import with_discriminant
 from loadprint.methods.fingerprint.features import WIDTH
 from loadprint.methods.fingerprint.ridge import Ridge, fit_ridge
 from loadprint.methods.fingerprint.sizes import Sizes
@@ -92,6 +93,7 @@ def fit_head(
     if len(np.unique(y[tried])) < 2:
         plain = Scaling(np.full(len(shares), 3.0), np.zeros(len(shares)), 0.0)
         return Head(ridge, plain, plain, None), plain(shape), plain(shape)
+    ridge, shape = with_discriminant(ridge, shape, y)
     by_shape, shape_loss = Scaling.fit([shape[tried]], y[tried], shares)
     if not np.isnan(levels).any():
         size = np.zeros_like(shape)
