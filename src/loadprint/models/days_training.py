@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from loadprint.arrays import Array, Floats, Ints, offsets_of
+from loadprint.arrays import Array, Floats, Ints
 from loadprint.errors import InputError
 from loadprint.fleet.fleet import Fleet
 from loadprint.fleet.lazy import Readings
 from loadprint.methods.elm import fit_elm
+from loadprint.methods.folds import turns
 from loadprint.methods.metrics import MINORITY_SHARE
 from loadprint.methods.selective.ensemble import SelectiveEnsembleClassifier
 from loadprint.methods.selective.gsdc import GSDC
@@ -53,8 +54,8 @@ def thin(strata: Ints, most: int, seed: int) -> Ints:
     """About ``most`` positions drawn evenly, where no stratum falls under half a fair share."""
     sizes = np.bincount(strata)
     quota = np.maximum(sizes * most // len(strata), most // (2 * len(sizes)) + 1)
-    order = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
-    return np.flatnonzero(order.argsort() - offsets_of(sizes)[strata] < quota[strata])
+    lots = np.random.default_rng(seed).random(len(strata))
+    return np.flatnonzero(turns(strata, lots) < quota[strata])
 
 
 def _sample(method: str, rows: Floats, strata: Ints, seed: int) -> Ints:

@@ -18,6 +18,7 @@ from loadprint.fleet.fleet import MIN_DAYS, Fleet
 from loadprint.fleet.lazy import Readings, as_batches
 from loadprint.methods.fingerprint.describe import Fingerprints, describe, fingerprint
 from loadprint.methods.fingerprint.views import BANDS, Band, band_views, meter_draws
+from loadprint.methods.folds import taken_in_turn
 from loadprint.methods.twins import twin_keys
 from loadprint.methods.vacancy import vacant_days
 from loadprint.models.labelled import label_table, leave_out_short
@@ -112,10 +113,9 @@ def _sample(matched: pl.DataFrame, seed: int) -> pl.Series:
     if matched.height > MOST_METERS:
         message = f"training takes {MOST_METERS:,} of the {matched.height:,} labelled meters"
         findings.announce(findings.finding("training_sample", message))
-    lots = [zlib.crc32(meter_id.encode(), seed) for meter_id in matched["meter_id"]]
-    drawn = matched.select("meter_id", "label", lot=pl.Series(lots)).sort("lot", "meter_id")
-    drawn = drawn.with_columns(turn=pl.int_range(pl.len()).over("label"))
-    return drawn.sort("turn", "lot", "meter_id")["meter_id"].head(MOST_METERS)
+    ids, y = matched["meter_id"], matched["label"].rank("dense").to_numpy().astype(np.int64)
+    lots = np.array([zlib.crc32(meter_id.encode(), seed) for meter_id in ids])
+    return ids.filter(taken_in_turn(y, lots, MOST_METERS))
 
 
 def _match(ids: Iterable[pl.Series], table: pl.DataFrame) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import huber
 
 from loadprint.arrays import Bools, Floats, Ints
+from loadprint.methods.folds import places
 
 HUBER = 0.6  # the paper's
 _POSITIVE = 1e-4  # a smaller weight is the solver's rounding
@@ -44,8 +45,7 @@ def optimal_weights(right: Bools, penalty: float = 1.0) -> Floats:
 
 def stratified_folds(y: Ints, n_folds: int, seed: int) -> Ints:
     """Deal each class's samples round the folds in random order."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(y)), y))
-    return order.argsort() % n_folds
+    return places(y, np.random.default_rng(seed).random(len(y))) % n_folds
 
 
 def fold_weights(right: Bools, y: Ints, n_folds: int, penalty: float, seed: int) -> Floats:
