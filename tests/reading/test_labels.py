@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 import loadprint as lp
-from loadprint.reading.labels import match_labels, read_classes, read_labels, read_shares
+from loadprint.reading.classes import read_classes, read_shares
+from loadprint.reading.labels import match_labels, read_labels
 
 CLEAN = "meter_id,label,site\n007,Café,A\nm2,Büro,B\nm3,Büro,B\n"
 PAIRS = [("007", "Café"), ("m2", "Büro"), ("m3", "Büro")]
@@ -92,3 +93,21 @@ def test_classes_and_shares(write):
     assert read_shares(write("home;95%\nshop;0,05\n")).rows() == [("home", 0.95), ("shop", 0.05)]
     with pytest.raises(lp.InputError, match="'most' is not clearly a number"):
         read_shares(write("class,share\nhome,most\n"))
+
+
+def test_a_classes_table_may_have_its_columns_in_any_order(write):
+    clean = write("class,tariff,price\nhome,low,0.2\nshop,high,0.3\nbar,high,0.3\n", "a.csv")
+    turned = write("price,tariff,class\n0.2,low,home\n0.3,high,shop\n0.3,High.,bar\n", "b.csv")
+    assert read_classes(turned).equals(read_classes(clean))
+
+
+@pytest.mark.parametrize(
+    ("reader", "content", "cause"),
+    [
+        (read_classes, "class,tariff\n", "no row names a class"),
+        (read_shares, "class,share\nhome,0.9\n,0.1\n", "0.1 has no class"),
+    ],
+)
+def test_rows_without_a_class_are_not_passed_over(write, reader, content, cause):
+    with pytest.raises(lp.InputError, match=cause):
+        reader(write(content))

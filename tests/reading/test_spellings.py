@@ -4,6 +4,7 @@ import gzip
 import io
 import re
 import zipfile
+from datetime import timedelta
 
 import pandas as pd
 import polars as pl
@@ -229,3 +230,9 @@ def test_a_column_for_each_meter(read):
     got = read(table("Date,Town Hall,Gas Works Road,1001,Total", "{t},{v},2,3,9"), unit="kWh")
     expected = {"1001": 144, "Gas Works Road": 96, "Town Hall": total()}
     assert dict(got.meters.select("meter_id", "import_kwh").rows()) == approx(expected)
+
+
+def test_a_late_number_may_settle_the_decimal_mark(read):
+    values = ["5.080"] * 2399 + ["0.125"]
+    rows = [f"{START + timedelta(hours=n)};{value}" for n, value in enumerate(values)]
+    assert read("\n".join(["timestamp;kwh", *rows])).import_kwh == approx(2399 * 5.08 + 0.125)

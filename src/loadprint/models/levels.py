@@ -11,7 +11,7 @@ import polars as pl
 from loadprint import findings
 from loadprint.arrays import Floats
 from loadprint.errors import InputError, some
-from loadprint.reading.labels import read_classes
+from loadprint.reading.classes import read_classes
 from loadprint.stored import require
 
 ENOUGH_METERS = 3

@@ -10,7 +10,7 @@ from loadprint.arrays import Floats
 from loadprint.errors import InputError, some
 from loadprint.methods.calibration import estimate_shares
 from loadprint.models.levels import Levels
-from loadprint.reading.labels import read_shares
+from loadprint.reading.classes import read_shares
 
 _MIX_METERS = 30  # fewer say nothing about a mix
 _MIX_DIFFERS = 0.25  # the share of meters that would have to change class

@@ -13,6 +13,7 @@ LARGEST = 1e15  # reading in any unit; its square still fits a float32
 _GROUPING = "[ '\u2019\u00a0\u202f\u2009]"
 _GUARDS = r"""(?s)^(?:="(.*)"$|')"""
 _UNIT = r"(?i)\s*[kmg]?(?:wh?|j)$"
+_TELLING = r"^\D*0[.,]|[.,](?:\d\d?|\d{4,})\s*$"  # a mark that cannot be grouping thousands
 NUMBER = re.compile(
     rf"[-+\u2212(]?(?:\d|[.,]\d)(?:[\d.,]|{_GROUPING}\d{{3}})*(?:[eE][-+]?\d+)?[-)]?"
 )
@@ -24,10 +25,6 @@ class BadCellError(Exception):
     def __init__(self, row: int, problem: str) -> None:
         super().__init__(row, problem)
         self.row, self.problem = row, problem
-
-
-def is_blank(cell: str) -> bool:
-    return cell.lower() in BLANKS
 
 
 def _bare(cell: str) -> str:
@@ -97,9 +94,9 @@ def to_numbers(column: pl.Series, name: str, mark: str | None, separator: str) -
     text = column.cast(pl.String)
     if mark is None:
         marked = text.filter(text.str.contains("[.,]")).head(1000)
-        mark = decimal_mark(
-            filter(is_number, trimmed(marked.append(text.head(1000))).drop_nulls()), separator
-        )
+        telling = text.filter(text.str.contains(_TELLING)).head(1000)
+        seen = trimmed(pl.concat([marked, telling, text.head(1000)])).drop_nulls()
+        mark = decimal_mark(filter(is_number, seen), separator)
         if mark == "?":
             raise BadCellError(
                 text.index_of(marked[0]) or 0,

@@ -1,4 +1,4 @@
-"""Labels of meters and of days, and the table that groups labels into broader classes."""
+"""Labels of meters and of days, and their matching to readings."""
 
 import re
 from collections.abc import Mapping
@@ -8,18 +8,8 @@ import polars as pl
 
 from loadprint import findings
 from loadprint.errors import InputError, some
-from loadprint.reading.cells import BadCellError, is_number, to_numbers
 from loadprint.reading.side_tables import as_dates, id_column, name_of, read_table
 from loadprint.reading.vocabulary import roles, words
-
-__all__ = [
-    "match_labels",
-    "read_classes",
-    "read_labels",
-    "read_shares",
-    "read_table",
-    "restore_zeros",
-]
 
 # From the surest header to the loosest.
 _LABEL_WORDS = (
@@ -29,12 +19,10 @@ _LABEL_WORDS = (
     "sector sektor secteur settore segment use usage nutzung activity tariff",
 )
 _NO_LABEL = ("na", "n/a", "#n/a", "nan", "null", "<na>", "-", "?")
-_FINEST = (("label",), ("code",))
-_PRICE = re.compile(r"\b(price|preis|prix|precio|prijs|prezzo)\b|^rate( per)?( kwh)?$")
 _DATE_WORDS = {"date", "day", "datum", "tag", "jour", "fecha", "dia", "dag", "data", "giorno"}
 
 
-def _label_column(columns: list[str], name: str) -> str:
+def label_column(columns: list[str], name: str) -> str:
     for known in _LABEL_WORDS:
         named = [
             c for c in columns if set(words(c)) & set(known.split()) and not c.startswith("p_")
@@ -51,7 +39,7 @@ def _label_column(columns: list[str], name: str) -> str:
     return rest[0]
 
 
-def _header_as_row(table: pl.DataFrame) -> pl.DataFrame:
+def header_as_row(table: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([pl.DataFrame([table.columns], table.schema, orient="row"), table])
 
 
@@ -64,14 +52,15 @@ def _with_header(table: pl.DataFrame) -> pl.DataFrame:
     if headed or not (re.search(r"\d", first) or second in table[second]):
         return table
     names = ["meter_id", "label", *(f"column {n + 1}" for n in range(2, table.width))]
-    return _header_as_row(table).rename(dict(zip(table.columns, names, strict=True)))
+    return header_as_row(table).rename(dict(zip(table.columns, names, strict=True)))
 
 
-def _one_spelling(labels: pl.Series) -> pl.Series:
-    """Give labels that differ only in case or spacing their commonest spelling, and say so."""
+def one_spelling(labels: pl.Series) -> pl.Series:
+    """Give labels that differ only in case, spacing or a full stop their commonest spelling."""
     counts = labels.drop_nulls().to_frame("label").group_by("label", maintain_order=True).len()
     counts = counts.sort("len", descending=True, maintain_order=True)
     key = pl.col("label").str.to_lowercase().str.replace_all(r"\s+", " ").str.normalize("NFKC")
+    key = key.str.strip_suffix(".")
     merged = counts.with_columns(usual=pl.col("label").first().over(key)).filter(
         pl.col("label") != pl.col("usual")
     )
@@ -96,7 +85,7 @@ def read_labels(source: Any) -> pl.DataFrame:
         table = _with_header(table)
     meter = id_column(table) if table.width else ""
     dated = [c for c in table.columns if c != meter and set(words(c)) <= _DATE_WORDS][:1]
-    label = _label_column([c for c in table.columns if c not in (meter, *dated)], name)
+    label = label_column([c for c in table.columns if c not in (meter, *dated)], name)
     rest = pl.exclude(meter, label, *dated, "meter_id", "label", "date", "position")
     dates = [as_dates(table[column], name).alias("date") for column in dated]
     table = table.select(
@@ -109,7 +98,7 @@ def read_labels(source: Any) -> pl.DataFrame:
     if table["meter_id"].has_nulls():
         orphan = table.filter(pl.col("meter_id").is_null())["label"][0]
         raise InputError(f"{name}: a row with the label {orphan!r} has no meter id.")
-    table = table.with_columns(_one_spelling(table["label"])).unique(
+    table = table.with_columns(one_spelling(table["label"])).unique(
         [*keys, "label"], keep="first", maintain_order=True
     )
     _refuse_conflicts(table, keys, name)
@@ -171,63 +160,3 @@ def match_labels(ids: pl.Series, labels: Any) -> pl.DataFrame:
     ]
     findings.announce(findings.combine(unmatched))
     return matched
-
-
-def _numbers(column: pl.Series, name: str) -> pl.Series:
-    try:
-        cells = column.str.strip_chars("$€£% ")
-        numbers = to_numbers(cells, column.name, None, ",").fill_nan(None)
-        if (row := numbers.is_infinite().index_of(True)) is not None:
-            raise BadCellError(row, "")
-        return numbers
-    except BadCellError as error:
-        raise InputError(f"{name}: {cells[error.row]!r} is not clearly a number.") from None
-
-
-def _one_row_each(table: pl.DataFrame, name: str) -> pl.DataFrame:
-    table = table.drop_nulls("label").unique(maintain_order=True)
-    twice = table.filter(pl.col("label").is_duplicated())["label"].unique(maintain_order=True)
-    if len(twice):
-        raise InputError(f"{name}: the rows for {some(twice)} disagree. Keep one for each label.")
-    return table
-
-
-def read_classes(source: Any) -> pl.DataFrame:
-    """Read ``label``, then broader levels from fine to coarse, and ``price`` per kWh if given."""
-    name, table = name_of(source, "the classes"), read_table(source)
-    if table.width < 2:
-        raise InputError(f"{name}: it needs a column of labels, then broader classes or a price.")
-    first, *others = sorted(table.columns, key=lambda column: words(column) not in _FINEST)
-    others.sort(key=lambda column: -table[column].drop_nulls().n_unique())
-    priced = [column for column in others if _PRICE.search(" ".join(words(column)))][:1]
-    levels = {
-        column: "_".join(words(column)) or column for column in others if column not in priced
-    }
-    if len({"label", *levels.values()}) <= len(levels):
-        raise InputError(f"{name}: the first column must hold the labels, and no two share a name.")
-    prices = [_numbers(table[column], name).alias("price") for column in priced]
-    table = table.select(first, *levels).rename({first: "label", **levels}).with_columns(prices)
-    spelled = [_one_spelling(table[level]) for level in levels.values()]
-    return _one_row_each(table.with_columns(spelled), name)
-
-
-def read_shares(source: Any) -> pl.DataFrame:
-    """Read each class's ``label`` and ``share``, from fractions, percentages or counts."""
-    name = name_of(source, "the shares")
-    if isinstance(source, Mapping) and "label" not in source:
-        source = {"label": list(map(str, source)), "share": list(map(float, source.values()))}
-    table = read_table(source)
-    if table.width < 2:
-        raise InputError(f"{name}: it needs two columns, a class and its share.")
-    if named := [column for column in table.columns if "share" in words(column)]:
-        table = table.select(_label_column(table.drop(named).columns, name), named[0])
-    elif table.width > 2:
-        raise InputError(f"{name}: call the columns of {some(table.columns)} label and share.")
-    if is_number(table.columns[1].strip("% ")):
-        table = _header_as_row(table)
-    shares = _numbers(table[:, 1], name)
-    if shares.has_nulls() or not (shares >= 0).all() or not shares.sum():
-        raise InputError(f"{name}: every class needs a share of 0 or more, and not all may be 0.")
-    percent = table[:, 1].str.ends_with("%").cast(pl.Float64)
-    shares = shares / (1 + 99 * percent)
-    return _one_row_each(pl.DataFrame({"label": table[:, 0], "share": shares}), name)

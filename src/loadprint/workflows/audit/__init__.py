@@ -13,9 +13,11 @@ from loadprint.errors import InputError, some
 from loadprint.fleet.fleet import MIN_DAYS
 from loadprint.fleet.lazy import Readings, as_batches
 from loadprint.methods.clock import ClockCheck
+from loadprint.methods.folds import taken_in_turn
 from loadprint.models.labelled import label_table
 from loadprint.models.levels import ENOUGH_METERS
-from loadprint.reading.labels import match_labels, read_classes
+from loadprint.reading.classes import read_classes
+from loadprint.reading.labels import match_labels
 from loadprint.workflows.audit.likeness import held_out_scores
 from loadprint.workflows.audit.reasons import reasons
 from loadprint.workflows.audit.register import true_class_chances
@@ -29,13 +31,7 @@ _CLOCKS_AT_ONCE = 4096
 
 
 def _sample(y: Ints, rng: np.random.Generator) -> Bools:
-    """At most ``MOST_TAUGHT`` meters, taken from each class in turn so that rare ones keep all."""
-    turns = pl.DataFrame({"y": y}).select(
-        pl.int_range(pl.len()).shuffle(seed=int(rng.integers(2**31))).over("y")
-    )
-    taught = np.zeros(len(y), dtype=bool)
-    taught[np.argsort(turns.to_series().to_numpy(), kind="stable")[:MOST_TAUGHT]] = True
-    return taught
+    return taken_in_turn(y, rng.random(len(y)), MOST_TAUGHT)
 
 
 def _numbers(labels: pl.Series) -> Ints:

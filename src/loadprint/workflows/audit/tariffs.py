@@ -11,7 +11,7 @@ import polars as pl
 
 from loadprint.arrays import Bools, Floats, Ints
 from loadprint.models.levels import ENOUGH_METERS, pool_rare
-from loadprint.reading.labels import read_classes
+from loadprint.reading.classes import read_classes
 
 
 def with_classes(meters: pl.DataFrame, classes: Any) -> pl.DataFrame:
