@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from loadprint.arrays import Array, Ints
+from loadprint.arrays import Array, Bools, Ints
 from loadprint.reading.zones import DAY
 
 _PLAIN = re.compile(r"([-/.0-9]{8,10}[ T])\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?", re.ASCII)
@@ -40,32 +40,40 @@ def day_runs(text: pl.Series, example: str) -> DayRuns | None:
     """None unless stamps are many, on a 24-hour clock, and nearly all as wide as the example."""
     if len(text) < _FEWEST_ROWS or not (plain := _PLAIN.fullmatch(example)):
         return None
-    width, hour = len(example), plain.end(1)
+    model = np.frombuffer(example.encode(), np.uint8)
     # A cell of another width becomes null, and then stands alone.
-    cells = text.cast(pl.Binary).bin.reinterpret(dtype=pl.Array(pl.UInt8, width))
+    cells = text.cast(pl.Binary).bin.reinterpret(dtype=pl.Array(pl.UInt8, len(model)))
     if cells.has_nulls():
-        cells = cells.fill_null(pl.lit([0] * width, cells.dtype))
-    rows = cells.to_numpy()
+        cells = cells.fill_null(pl.lit([0] * len(model), cells.dtype))
+    clocks, firsts = [], []
+    for chunk in cells.get_chunks():  # each lies in the cache, and needs no copy
+        rows = chunk.to_numpy()
+        clock, fresh = _compare_neighbours(rows, plain.end(1))
+        # Colons and letters must stand where the example has them, or 12:00 AM could pass for noon.
+        marks = np.maximum(rows.take(np.flatnonzero(fresh & (clock < DAY)), axis=0), ord("9"))
+        if 2 * len(marks) > len(rows) + 100 or (marks != np.maximum(model, ord("9"))).any():
+            return None
+        clocks.append(clock)
+        firsts.append(fresh)
+    starts = np.flatnonzero(np.concatenate(firsts))
+    return DayRuns(starts, np.diff(starts, append=len(text)), np.concatenate(clocks))
+
+
+def _compare_neighbours(rows: Array, hour: int) -> tuple[Ints, Bools]:
+    """Each row's minutes of the day, from HH:MM at byte ``hour``, and whether it begins a run."""
 
     def eight_bytes(place: int) -> Array:
         return rows[:, place : place + 8].view("<i8")[:, 0].copy()
 
-    time = eight_bytes(hour - 3)  # the last five are HH:MM
+    time = eight_bytes(hour - 3)
     clock = _HOURS.take(time >> 24 & 0xFFFF) + _MINUTES.take(time >> 48 & 0xFFFF)
     alone = clock >= DAY
     fresh = alone.copy()
-    fresh[0] = True
+    fresh[:1] = True
     fresh[1:] |= alone[:-1]
-    for place in {0, hour - 3, *range(width - 8, hour - 3, -8)}:
+    for place in {0, hour - 3, *range(rows.shape[1] - 8, hour - 3, -8)}:
         word = time if place == hour - 3 else eight_bytes(place)
         kept = bytes(0 if place + n - hour in (0, 1, 3, 4) else 255 for n in range(8))
         word &= int.from_bytes(kept, "little", signed=True)
         fresh[1:] |= word[1:] != word[:-1]
-    starts = np.flatnonzero(fresh)
-    if 2 * len(starts) > len(text):
-        return None
-    # Colons and letters must stand where the example has them, or 12:00 AM could pass for noon.
-    marks = np.maximum(rows.take(starts[~alone[starts]], axis=0), ord("9"))
-    if (marks != np.maximum(np.frombuffer(example.encode(), np.uint8), ord("9"))).any():
-        return None
-    return DayRuns(starts, np.diff(starts, append=len(text)), clock)
+    return clock, fresh
