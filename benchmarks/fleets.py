@@ -46,9 +46,12 @@ def _by_time(long: pl.LazyFrame, scratch: Path) -> pl.LazyFrame:
 
 
 def _laid_out(long: pl.LazyFrame, layout: str) -> pl.LazyFrame:
-    if layout == "wide":
-        wide = long.collect().pivot("meter_id", index="timestamp", values="kwh")
-        return wide.sort("timestamp").lazy()
+    if layout == "wide":  # a pivot to thousands of columns takes minutes
+        stamps = long.select(pl.col("timestamp").unique().sort()).collect()
+        return stamps.with_columns(
+            stamps.join(rows, "timestamp", "left", maintain_order="left")["kwh"].alias(meter)
+            for (meter,), rows in long.collect().group_by("meter_id", maintain_order=True)
+        ).lazy()
     if layout == "day-rows":
         stamp = pl.col("timestamp").dt
         slots = long.with_columns(date=stamp.date(), slot=stamp.to_string("%H:%M")).collect()
