@@ -12,6 +12,7 @@ from benchmarks.common import DATA, SCRATCH
 STAMP = "%Y-%m-%d %H:%M:%S"
 #: A meter keeps its weekdays when its year is moved by whole weeks to start near this Monday.
 _COMMON_START = pl.datetime(2024, 1, 1)
+_FILE_NAMES = {"daily-files": pl.col("timestamp").dt.date(), "meter-files": pl.col("meter_id")}
 
 
 def _meters(n_meters: int, minutes: int, same_year: bool) -> Iterator[pl.DataFrame]:
@@ -74,8 +75,8 @@ def big_fleet(
 
     ``kind`` is "parquet" or "csv". ``layout`` is "long" (a row per reading, meter after meter),
     "by-time" (the same rows in time order), "daily-files" (a folder with one file a day for all
-    meters), "day-rows" (a row per meter and day) or "wide" (a column per meter, with no unit).
-    In all but "long", the meters share one year.
+    meters), "meter-files" (a folder with one file a meter), "day-rows" (a row per meter and day)
+    or "wide" (a column per meter, with no unit). In all but "long", the meters share one year.
     """
     path = SCRATCH / f"{layout}-{n_meters}-{minutes}min.{kind}"
     if path.exists():
@@ -85,11 +86,11 @@ def big_fleet(
         for number, part in enumerate(_meters(n_meters, minutes, layout != "long")):
             part.write_parquet(Path(scratch, f"{number:05d}.part"))
         long, whole = pl.scan_parquet(Path(scratch, "*.part")), Path(scratch, "whole")
-        if layout == "daily-files":
+        if layout in _FILE_NAMES:
             whole.mkdir()
-            dated = long.with_columns(day=pl.col("timestamp").dt.date()).collect()
-            for (day,), rows in dated.group_by("day"):
-                _write(rows.drop("day").lazy(), whole / f"{day}.{kind}", kind)
+            named = long.with_columns(name=_FILE_NAMES[layout]).collect()
+            for (name,), rows in named.group_by("name"):
+                _write(rows.drop("name").lazy(), whole / f"{name}.{kind}", kind)
         elif layout == "by-time":
             _write(_by_time(long, Path(scratch)), whole, kind)
         else:

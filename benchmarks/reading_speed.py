@@ -1,9 +1,8 @@
 """Reading 35 million readings into days, in each layout, beside polars' bare read."""
 
 import sys
-from pathlib import Path
 
-from benchmarks.common import Cost, measure, publish
+from benchmarks.common import publish, side_by_side
 from benchmarks.fleets import STAMP, big_fleet
 
 _READ = """
@@ -22,30 +21,23 @@ rows.group_by("meter_id").agg(pl.col("kwh").sum(), pl.col("timestamp").max()).co
 _LAYOUTS = {
     "long": "A row per reading, meter after meter",
     "by-time": "A row per reading, in time order",
-    "daily-files": "A file a day for all meters",
     "day-rows": "A row per day",
     "wide": "A column per meter",
+    "daily-files": "A file a day for all meters",
+    "meter-files": "A file a meter",
 }
 
 
-def _time(program: str, path: Path) -> Cost:
-    return measure([sys.executable, "-c", program, path])
-
-
 def main() -> None:
-    rows = []
-    long_csv = 0.0
+    commands = {}
     for kind, name in (("csv", "CSV"), ("parquet", "Parquet")):
-        costs = {
-            text: _time(_READ, big_fleet(kind=kind, layout=layout))
-            for layout, text in _LAYOUTS.items()
-        }
-        long_csv = long_csv or costs[_LAYOUTS["long"]].seconds
-        costs["Bare polars read of the first, summed per meter"] = _time(
-            _BARE, big_fleet(kind=kind)
-        )
-        rows += [
-            [name, text, f"{seconds:.2f}", f"{seconds / long_csv:.2f}", f"{gigabytes:.2f}"]
-            for text, (seconds, gigabytes) in costs.items()
-        ]
+        for layout, text in _LAYOUTS.items():
+            commands[name, text] = [_READ, big_fleet(kind=kind, layout=layout)]
+        bare = "Bare polars read of the first, summed per meter"
+        commands[name, bare] = [_BARE, big_fleet(kind=kind)]
+    costs = side_by_side([[sys.executable, "-c", *each] for each in commands.values()], 3)
+    rows = [
+        [*names, f"{seconds:.2f}", f"{seconds / costs[0].seconds:.2f}", f"{gigabytes:.2f}"]
+        for names, (seconds, gigabytes) in zip(commands, costs, strict=True)
+    ]
     publish("reading-speed", ["Format", "Layout", "Seconds", "Against long CSV", "Peak GB"], rows)
